@@ -1,0 +1,41 @@
+"""What every result can do: print itself, plot itself and become plain records."""
+
+from abc import ABC, abstractmethod
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .chart import Chart
+from .figure import draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+VERSION = version("twinscope")
+
+Record: TypeAlias = dict[str, Any]
+"""One row of a table: only str, int, float, bool and None, so JSON and pandas take it."""
+
+
+class Result(ABC):
+    """Base of the frozen results. Declare them `@dataclass(frozen=True, eq=False, repr=False)`."""
+
+    version = VERSION
+
+    @abstractmethod
+    def summary(self) -> str:
+        """Say the answer, or the reason that there is none, in a line or a few."""
+
+    @abstractmethod
+    def charts(self) -> tuple[Chart, ...]:
+        """Describe the curves behind the answer."""
+
+    @abstractmethod
+    def to_records(self) -> list[Record]:
+        """Give the answer and its settings as rows, for `pandas.DataFrame`."""
+
+    def plot(self) -> "Figure":
+        """Draw the charts on a new matplotlib figure."""
+        return draw(self.charts())
+
+    def __repr__(self) -> str:
+        return self.summary()

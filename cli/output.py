@@ -1,0 +1,67 @@
+"""Results go to standard output; progress and messages go to standard error."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+# A pipe has no width, and a table that is cut to 80 columns there would lose its cells.
+_PIPE_COLUMNS = 400
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """Return a console on which users' text stays text."""
+    from rich.console import Console
+
+    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not plain.is_terminal:
+        plain.width = _PIPE_COLUMNS
+    return plain
+
+
+def say(message: str) -> None:
+    """Tell the user something that is not a result."""
+    typer.echo(message, err=True)
+
+
+def print_json(value: object, *, one_line: bool = False) -> None:
+    typer.echo(json.dumps(value, indent=None if one_line else 2, allow_nan=False))
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None
+) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    table = Table(
+        *(Column(name, overflow="fold") for name in columns),
+        title=title,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    console().print(table)
+
+
+def progress_bar() -> "Progress":
+    """Return a bar with the time left. It shows only on a terminal, and vanishes when done."""
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    messages = console(stderr=True)
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeRemainingColumn(),
+        console=messages,
+        transient=True,
+        redirect_stdout=False,
+        disable=not messages.is_terminal,
+    )
