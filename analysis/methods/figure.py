@@ -45,7 +45,9 @@ def draw(charts: Sequence[Chart], figure: "Figure | None" = None) -> "Figure":
 def _draw_chart(chart: Chart, axes: "Axes") -> None:
     for series in chart.series:
         color = channel_color(series.channel)
-        style = _STYLES[series.style] | ({"linestyle": "--"} if series.dashed else {})
+        style: dict[str, Any] = _STYLES[series.style] | (
+            {"linestyle": "--"} if series.dashed else {}
+        )
         axes.plot(series.x, series.y, color=color, label=_plain(series.label), **style)
         if series.interval is not None:
             axes.fill_between(series.x, *series.interval, color=color, alpha=0.2, linewidth=0)
