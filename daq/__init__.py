@@ -1,0 +1,6 @@
+"""Sources of samples, couplers, the acquisition loop, and stored captures."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi; each is imported at its first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

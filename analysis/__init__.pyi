@@ -1,0 +1,17 @@
+from .methods.changes import ChangeDetector as ChangeDetector
+from .methods.changes import change_points as change_points
+from .methods.delay import choose_delay as choose_delay
+from .methods.embedding import embed as embed
+from .methods.false_neighbors import false_neighbors as false_neighbors
+from .methods.false_neighbors import fnn_curve as fnn_curve
+from .methods.fractal import box_counting_dimension as box_counting_dimension
+from .methods.fractal import correlation_dimension as correlation_dimension
+from .methods.spectrum import spectrum as spectrum
+from .methods.subspace import SubspaceDimensions as SubspaceDimensions
+from .methods.subspace import subspace_dimensions as subspace_dimensions
+from .methods.synchrony import Synchrony as Synchrony
+from .methods.synchrony import synchrony as synchrony
+from .workflows.reading import Reading as Reading
+from .workflows.reading import ReadingSettings as ReadingSettings
+from .workflows.reading import read_range as read_range
+from .workflows.reading import take_reading as take_reading

@@ -1,0 +1,12 @@
+from .acquisition import Acquisition as Acquisition
+from .couplers.address import open_coupler as open_coupler
+from .errors import CaptureError as CaptureError
+from .errors import InstrumentError as InstrumentError
+from .simulation.simulate import simulate as simulate
+from .sources.address import open_source as open_source
+from .sources.source import SourceSettings as SourceSettings
+from .storage.capture import Capture as Capture
+from .storage.export import export as export
+from .storage.load import load as load
+from .storage.recovery import recover as recover
+from .storage.writer import save as save
