@@ -1,0 +1,32 @@
+"""Turns the way a user writes a coupler into the coupler. Drivers are imported only when named."""
+
+from ..sources.source import Source
+from .coupler import Coupler
+from .hand import HandCoupler
+
+COUPLER_FORMS = "hand, sim, decade:<VISA resource> or ao:Dev1/ao0"
+
+
+def open_coupler(text: str | None, source: Source) -> Coupler:
+    """Make the coupler that `text` names. No instrument is contacted until a resistor is set.
+
+    `None` gives the simulated bench its own coupler, and any other source the one by hand.
+
+    Raises:
+        ValueError: `text` names no coupler, or one that does not go with `source`.
+    """
+    from ..sources.simulated import SimulatedBench
+
+    if text is None:
+        text = "sim" if isinstance(source, SimulatedBench) else "hand"
+    kind, _, target = (part.strip() for part in text.partition(":"))
+    match kind.lower(), bool(target):
+        case "hand", False:
+            return HandCoupler()
+        case "sim", False:
+            from .simulated import SimulatedCoupler
+
+            if not isinstance(source, SimulatedBench):
+                raise ValueError("The coupler sim turns only the simulated bench's resistor.")
+            return SimulatedCoupler(source)
+    raise ValueError(f"{text!r} is not a coupler. Write {COUPLER_FORMS}.")
