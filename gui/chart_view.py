@@ -1,0 +1,231 @@
+"""The one widget that shows any chart: live, swept or stored."""
+
+import html
+import math
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt5.QtCore import QSize, Qt, pyqtSignal
+from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton
+
+from ..analysis.methods.chart import Chart, channel_color
+from . import theme
+from .controls import Card, Label, Line, column, plain_tip, row
+from .curves import GuideItems, SeriesItems, Values, on_axis
+
+EXPORT_FORMATS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
+_MOST_GUIDES = 60
+_LABEL_ROWS = 3
+
+
+class ChartView(Card):
+    """Shows a `Chart`. Drag to pan, turn the wheel to zoom, and double-click to see it all.
+
+    A `steady` view keeps its axes while the data still fit them: a moving signal is then easy
+    to watch, and the axes, which cost more than the curves, are not drawn again.
+    """
+
+    export_wanted = pyqtSignal(object, str)
+    """The chart, and the suffix of the format."""
+
+    def __init__(self, title: str = "", *, steady: bool = False) -> None:
+        super().__init__()
+        self.chart: Chart | None = None
+        self.series: list[SeriesItems] = []
+        self.guides: list[GuideItems] = []
+        self._steady = steady
+        self._frame: tuple[object, ...] = ()
+        self._spans: list[tuple[float, float] | None] = [None, None]
+
+        self.plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
+        self.plot.setFrameShape(self.NoFrame)
+        self.plot.hideButtons()
+        self.box = self.plot.getViewBox()
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.connect(self._zoomed)
+        self.box.sigResized.connect(self._place_guides)
+        self.plot.scene().sigMouseClicked.connect(self._clicked)
+        self.plot.getPlotItem().layout.setContentsMargins(0, 6, 8, 0)
+        for side in ("bottom", "left"):
+            axis = self.plot.getAxis(side)
+            axis.setPen(theme.BORDER)
+            axis.setTextPen(theme.MUTED)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
+
+        self.title = Line(title, "heading")
+        self.legend = QLabel()
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.legend.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
+        self.message = Label("", "muted", wrap=True)
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Ignored)
+        self._reset = self._tool("Show all", "Undo the zoom (or double-click the plot).")
+        self._reset.clicked.connect(self.show_all)
+        self._reset.hide()
+        self.export = self._tool("•••", "Export this plot or its data.")
+        menu = QMenu(self)
+        for suffix, name in EXPORT_FORMATS.items():
+            action = QAction(f"Export {name[0].lower()}{name[1:]}…", self)
+            action.setData(suffix)
+            menu.addAction(action)
+            self.addAction(action)
+        for action in self.actions():
+            action.triggered.connect(self._export)
+        self.export.setMenu(menu)
+        self.export.setPopupMode(QToolButton.InstantPopup)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        header = row(self.title, self.legend, self._reset, self.export)
+        header.setStretch(1, 1)
+        self.setLayout(column(header, self.plot, self.message, margin=6, spacing=0))
+        self.show_message("")
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(150, 130)
+
+    def sizeHint(self) -> QSize:
+        return QSize(360, 260)
+
+    def show_message(self, text: str) -> None:
+        """Show, in place of a plot, why there is none."""
+        self.chart, self._frame = None, ()
+        self.message.setText(text)
+        self.legend.clear()
+        self._reset.hide()
+        self._show_plot(False)
+
+    def show_chart(self, chart: Chart) -> None:
+        if chart is self.chart:
+            return
+        if self.chart is None:
+            self._show_plot(True)
+        self.chart = chart
+        self._label(chart)
+        while len(self.series) < len(chart.series):
+            self.series.append(SeriesItems(self.box))
+        for spare in self.series[len(chart.series) :]:
+            spare.hide()
+        drawn = [
+            items.show(series, chart)
+            for items, series in zip(self.series, chart.series, strict=False)
+        ]
+        if self._reset.isHidden():
+            self._fit(chart, drawn)
+        self._place_guides()
+
+    def show_all(self) -> None:
+        self._reset.hide()
+        self._spans = [None, None]
+        chart, self.chart = self.chart, None
+        if chart is not None:
+            self.show_chart(chart)
+
+    def _show_plot(self, shown: bool) -> None:
+        self.plot.setVisible(shown)
+        self.message.setVisible(not shown)
+        self.export.setEnabled(shown)
+        for action in self.actions():
+            action.setEnabled(shown)
+
+    def _label(self, chart: Chart) -> None:
+        keys = tuple((s.label, s.channel, s.dashed) for s in chart.series if s.label)
+        axes = (chart.x_label, chart.y_label, chart.log_x, chart.log_y)
+        frame = (axes, chart.title, chart.x_ticks, keys)
+        if frame == self._frame:
+            return
+        if not self._frame or self._frame[0] != axes:
+            self._spans = [None, None]
+            self._reset.hide()
+        self._frame = frame
+        self.title.say(chart.title)
+        legend = "&nbsp; ".join(
+            f'<span style="color:{channel_color(channel)}">{"- -" if dashed else "●"}</span>'
+            f"&nbsp;{html.escape(label)}"
+            for label, channel, dashed in (keys if len(keys) > 1 else ())
+        )
+        self.legend.setText(legend)
+        self.legend.setToolTip(legend)
+        bottom, left = self.plot.getAxis("bottom"), self.plot.getAxis("left")
+        for axis, text, log in ((bottom, *axes[::2]), (left, *axes[1::2])):
+            axis.setLabel(html.escape(str(text)), color=theme.MUTED)
+            axis.logMode = log
+        ticks = chart.x_ticks
+        bottom.setTicks(
+            None if ticks is None else [[(float(on_axis(x, chart.log_x)), t) for x, t in ticks]]
+        )
+
+    def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
+        levels = on_axis([g.value for g in chart.guides if g.axis == "y"], chart.log_y)
+        ticks = on_axis([at for at, _ in chart.x_ticks or ()], chart.log_x)
+        markers = any(series.style in ("marked", "points") for series in chart.series)
+        wanted = (
+            _extent([ticks, *(x for x, _ in drawn)]),
+            _extent([levels, *(y for _, y in drawn)]),
+        )
+        for index, extent in enumerate(wanted):
+            if extent is None:
+                continue
+            low, high = extent
+            span = self._spans[index]
+            if self._steady and span is not None:
+                fits = span[0] <= low and high <= span[1]
+                if fits and high - low > 0.45 * (span[1] - span[0]):
+                    continue
+            is_time = index == 0 and not markers and all(_rises(x) for x, _ in drawn)
+            margin = (high - low) * (0.0 if is_time else 0.1 if self._steady else 0.06)
+            self._spans[index] = span = (low - margin, high + margin)
+            (self.box.setYRange if index else self.box.setXRange)(*span, padding=0)
+
+    def _place_guides(self) -> None:
+        if (chart := self.chart) is None:
+            return
+        left, right = self.box.viewRange()[0]
+        placed = [
+            (guide, float(on_axis(guide.value, chart.log_x if guide.axis == "x" else chart.log_y)))
+            for guide in chart.guides
+        ]
+        in_view = [(guide, at) for guide, at in placed if guide.axis == "y" or left <= at <= right]
+        in_view.sort(key=lambda pair: pair[1])
+        in_view = in_view[:: max(1, math.ceil(len(in_view) / _MOST_GUIDES))]
+        while len(self.guides) < len(in_view):
+            self.guides.append(GuideItems(self.box))
+        taken = [-math.inf] * _LABEL_ROWS
+        for items, (guide, at) in zip(self.guides, in_view, strict=False):
+            items.show(guide, at, taken)
+        for spare in self.guides[len(in_view) :]:
+            spare.hide()
+
+    def _zoomed(self) -> None:
+        self._reset.show()
+        self._place_guides()
+
+    def _clicked(self, event: Any) -> None:
+        if event.double():
+            self.show_all()
+
+    def _export(self) -> None:
+        action = self.sender()
+        if isinstance(action, QAction):
+            self.export_wanted.emit(self.chart, action.data())
+
+    def _tool(self, text: str, tip: str) -> QToolButton:
+        tool = QToolButton()
+        tool.setText(text)
+        tool.setToolTip(plain_tip(tip))
+        tool.setProperty("role", "flat")
+        return tool
+
+
+def _extent(parts: list[Values]) -> tuple[float, float] | None:
+    values = np.concatenate(parts)
+    values = values[np.isfinite(values)]
+    if not values.size:
+        return None
+    low, high = float(values.min()), float(values.max())
+    return (low, high) if high > low else (low - 0.5, high + 0.5)
+
+
+def _rises(values: Values) -> bool:
+    return not np.any(np.diff(values) < 0)

@@ -1,0 +1,117 @@
+"""Small widgets in the window's style. Whatever text they are given stays plain text."""
+
+import html
+from collections.abc import Callable
+
+from PyQt5.QtCore import QSize, Qt
+from PyQt5.QtGui import QPainter, QPaintEvent
+from PyQt5.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+GAP = 6
+
+
+def plain_tip(text: str) -> str:
+    """Make a tooltip that wraps, and in which markup is shown instead of obeyed."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Choose one of the theme's looks for a widget."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        if style := widget.style():
+            style.unpolish(widget)
+            style.polish(widget)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        self.setProperty("role", role)
+        self.setText(text)
+
+
+class Line(Label):
+    """One line that never widens the window: it is cut short, and whole in its tooltip."""
+
+    def say(self, text: str, role: str | None = None) -> None:
+        if text != self.text():
+            self.setText(text)
+            self.setToolTip(plain_tip(text))
+        if role is not None:
+            set_role(self, role)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, self.width() + 1
+        )
+        QPainter(self).drawText(self.rect(), int(self.alignment()), text)
+
+
+def button(text: str, on_click: Callable[[], object], tip: str = "", role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(plain_tip(tip))
+    made.setProperty("role", role)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
+    """Lay parts out from left to right; `None` takes up the spare room."""
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
+    """Lay parts out from top to bottom; `None` takes up the spare room."""
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], margin: int, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+class Card(QFrame):
+    def __init__(self, layout: QLayout | None = None) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        if layout is not None:
+            self.setLayout(layout)
+
+
+def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
+    """Share room between widgets by weight. Its position is remembered under `name`."""
+    made = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    made.setObjectName(name)
+    made.setHandleWidth(GAP)
+    made.setChildrenCollapsible(False)
+    for widget, _ in parts:
+        made.addWidget(widget)
+    made.setSizes([100 * weight for _, weight in parts])
+    return made
