@@ -1,0 +1,223 @@
+"""Names the strongest kind of synchronization that holds between two signals."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import phase
+from .delay import choose_delay
+from .gaps import longest_stretch
+from .interdependence import mapping_error
+from .signals import as_signals, standardized
+from .similarity import similarity
+from .spectrum import Rhythm, checked_rate, rhythm
+from .synchrony_result import State
+from .synchrony_result import Synchrony as Synchrony
+
+if TYPE_CHECKING:
+    from .subspace import SubspaceDimensions
+
+_FEWEST_SAMPLES = 500
+_FEWEST_CYCLES = 20
+_FEWEST_LEVELS = 4
+_DELAY_SAMPLES = 20_000
+_CHART_POINTS = 2000
+# A chaotic flow needs three coordinates alone, even if fewer do beside its partner's.
+_FEWEST_DIMENSIONS = 3
+
+# docs/synchrony.md gives the values measured on either side of each limit.
+_SAME_SIGNAL = 0.12
+_MAPPED = 0.08
+_MAPPED_EXACTLY = 0.015
+_MAPPED_BEYOND_PHASE = 0.25
+_LOCKING = 0.7
+_SLIPS_A_CYCLE = 0.005
+_SHARED_WANDER = 4.0
+_CLOCK_DRIFT_RAD = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class _Oscillator:
+    rhythm: Rhythm
+    dimension: int
+    delay: int
+
+    @property
+    def span(self) -> int:
+        return (self.dimension - 1) * self.delay
+
+    @property
+    def theiler(self) -> int:
+        return 4 * self.delay
+
+
+def synchrony(
+    signals: ArrayLike,
+    *,
+    rate_hz: float | None = None,
+    embedding: "SubspaceDimensions | None" = None,
+) -> Synchrony:
+    """Name the state of a pair: none, phase, generalized, lag or complete.
+
+    Gains and offsets do not matter, but skew between the channels reads as lag: remove it first.
+    `embedding` lends its dimensions and delays to the neighbour test. Flat, noisy or short input
+    has the state "none", and `.reason` says why.
+    """
+    values = as_signals(signals)
+    if len(values) != 2:
+        raise ValueError(f"Synchronization is between two channels, not {len(values)}; choose two.")
+    start, pair = longest_stretch(values)
+    blank = Synchrony("none", "", checked_rate(rate_hz), pair.shape[1])
+    if reason := _why_unusable(pair):
+        return replace(blank, reason=reason)
+    pair = standardized(pair)
+    oscillators = [_oscillator(pair[channel], channel, embedding) for channel in (0, 1)]
+    if reason := _why_no_dynamics(pair, oscillators):
+        return replace(blank, reason=reason)
+
+    period = max(one.rhythm.period_samples for one in oscillators)
+    same = math.sqrt(_SAME_SIGNAL**2 + sum(one.rhythm.noise_share for one in oscillators))
+    alike = similarity(pair, period, same)
+    if abs(alike.best_lag) > period:
+        pair = _aligned(pair, round(alike.best_lag))
+    result = replace(
+        blank,
+        similarity_at_zero=alike.at_zero,
+        best_similarity=alike.best,
+        best_lag_samples=alike.best_lag,
+        similarity_curve=np.array([alike.lags, alike.values]),
+        mapping_errors=(_mapping(pair, oscillators[0]), _mapping(pair[::-1], oscillators[1])),
+    )
+    first, second = (one.rhythm for one in oscillators)
+    found = None
+    if first.has_phase and second.has_phase:
+        found = phase.phases(pair, (first.period_samples, second.period_samples))
+        result = _with_phases(result, found, start)
+    mapped = [
+        source
+        for source, error in enumerate(result.mapping_errors)
+        if _is_mapped(error, source, pair[1 - source], oscillators[1 - source].rhythm, found)
+    ]
+    state, reason = _name(result, same, mapped, found)
+    return replace(result, state=state, reason=reason)
+
+
+def _why_unusable(pair: NDArray[np.float64]) -> str | None:
+    if pair.shape[1] < _FEWEST_SAMPLES:
+        return f"Too short: {_FEWEST_SAMPLES} unbroken samples are needed, not {pair.shape[1]}."
+    for number, channel in enumerate(pair, start=1):
+        if all(len(np.unique(part)) < _FEWEST_LEVELS for part in (channel[:100], channel)):
+            return f"Channel {number} is flat."
+    return None
+
+
+def _oscillator(
+    signal: NDArray[np.float64], channel: int, embedding: "SubspaceDimensions | None"
+) -> _Oscillator:
+    dimension = embedding.dimensions[channel] if embedding else None
+    delay = embedding.delays[channel] if embedding else None
+    return _Oscillator(
+        rhythm(signal),
+        max(dimension or 0, _FEWEST_DIMENSIONS),
+        delay or choose_delay(signal[:_DELAY_SAMPLES]).samples,
+    )
+
+
+def _why_no_dynamics(pair: NDArray[np.float64], oscillators: list[_Oscillator]) -> str | None:
+    for number, (signal, one) in enumerate(zip(pair, oscillators, strict=True), start=1):
+        needed = math.ceil(_FEWEST_CYCLES * one.rhythm.period_samples)
+        if len(signal) < needed:
+            return (
+                f"Too short: channel {number} needs {needed} samples for {_FEWEST_CYCLES} cycles, "
+                f"and there are {len(signal)}."
+            )
+        # A chaotic map has as flat a spectrum as noise, but its next value can be told.
+        if not one.rhythm.has_phase:
+            error = mapping_error(signal, signal, dimension=3, delay=1, offset=3, theiler=3)
+            if not error < 0.7:
+                return f"Channel {number} is noise: it has no rhythm and cannot be forecast."
+    return None
+
+
+def _aligned(pair: NDArray[np.float64], lag: int) -> NDArray[np.float64]:
+    kept = pair.shape[1] - abs(lag)
+    return np.array([pair[0, max(-lag, 0) :][:kept], pair[1, max(lag, 0) :][:kept]])
+
+
+def _mapping(pair: NDArray[np.float64], source: _Oscillator) -> float | None:
+    error = mapping_error(
+        pair[0],
+        pair[1],
+        dimension=source.dimension,
+        delay=source.delay,
+        offset=source.span if source.delay == 1 else source.span // 2,
+        theiler=source.theiler,
+    )
+    return None if math.isnan(error) else error
+
+
+def _with_phases(result: Synchrony, found: phase.Phases, start: int) -> Synchrony:
+    difference = found.difference
+    step = 1 + len(difference) // _CHART_POINTS
+    cycles = difference[::step] / phase.TURN
+    first, second = found.cycles_per_sample.tolist()
+    return replace(
+        result,
+        cycles_per_sample=(first, second),
+        phase_locking=phase.locking(difference),
+        slips=phase.count_slips(difference),
+        shared_wander=phase.shared_wander(found),
+        phase_curve=np.array([start + found.samples[::step], cycles - round(cycles[0])]),
+    )
+
+
+def _is_mapped(
+    error: float | None,
+    source: int,
+    target: NDArray[np.float64],
+    of_target: Rhythm,
+    found: phase.Phases | None,
+) -> bool:
+    """Locked phases alone tell most of a signal, so a mapping must also tell most of the rest."""
+    if error is None:
+        return False
+    limit = _MAPPED
+    if found is not None:
+        rest = phase.error_from_phase_alone(found, source, target) ** 2 - of_target.noise_share
+        limit = min(limit, max(_MAPPED_BEYOND_PHASE * math.sqrt(max(rest, 0)), _MAPPED_EXACTLY))
+    return error**2 - of_target.noise_share < limit**2
+
+
+def _name(
+    result: Synchrony, same: float, mapped: list[int], found: phase.Phases | None
+) -> tuple[State, str]:
+    in_step = False
+    if found is not None:
+        few_slips = (result.slips or 0) <= _SLIPS_A_CYCLE * found.cycles.min()
+        in_step = few_slips and (result.phase_locking or 0) >= _LOCKING
+        steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
+        if in_step and not steady and (result.shared_wander or 0) < _SHARED_WANDER:
+            return "none", (
+                "The frequencies are nearly equal, but nothing in this window shows that the "
+                "phases hold each other: each wanders by itself."
+            )
+    if (result.similarity_at_zero or 0) < same:
+        return "complete", "The two signals are the same."
+    if (result.best_similarity or 0) < same:
+        leader, follower = (1, 2) if (result.best_lag_samples or 0) > 0 else (2, 1)
+        lag = abs(result.best_lag_samples or 0)
+        return "lag", f"Channel {follower} repeats channel {leader} after {lag:.2f} samples."
+    if len(mapped) == 2:
+        return "generalized", "The signals differ, but the state of each tells the other's."
+    if mapped:
+        return "generalized", f"The state of channel {mapped[0] + 1} tells the other's."
+    if in_step:
+        return "phase", "The phases are locked, but neither state tells the other's amplitude."
+    if found is None:
+        return "none", "Neither state tells the other's, and there is no rhythm to give a phase."
+    if (result.slips or 0) > _SLIPS_A_CYCLE * found.cycles.min():
+        return "none", f"The phases slip: {result.slips} times in {found.cycles.min():.0f} cycles."
+    return "none", "The phase difference wanders."
