@@ -1,0 +1,25 @@
+"""The simulated bench's coupling resistor."""
+
+from ..simulation.systems import SETTLE_S, check_resistance
+from ..sources.simulated import SimulatedBench
+
+
+class SimulatedCoupler:
+    """Takes any value from 1k up to open. Call it on the thread that reads the bench."""
+
+    description = "simulated resistor"
+    by_hand = False
+    settle_s = SETTLE_S
+
+    def __init__(self, bench: SimulatedBench) -> None:
+        self._bench = bench
+
+    def check(self, resistance_ohm: float) -> None:
+        check_resistance(resistance_ohm)
+
+    def set_resistance(self, resistance_ohm: float) -> float:
+        self._bench.set_resistance(resistance_ohm)
+        return self._bench.resistance_ohm
+
+    def close(self) -> None:
+        """There is nothing to release, and every setting is safe."""

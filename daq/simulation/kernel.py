@@ -1,0 +1,105 @@
+"""The three systems' equations, and one Runge-Kutta integrator that samples any of them.
+
+The step is fixed and samples are interpolated between steps, so a trajectory does not depend on
+the sample rate, the skew or the size of the blocks. There is no fastmath, so that a seed gives
+the same trajectory on every processor.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+CIRCUIT, ROSSLER_PAIR, HYPERCHAOTIC_PAIR = range(3)
+
+State: TypeAlias = tuple[float, float, float, float, float, float, float]
+"""x1, y1, z1, x2, y2, z2, w2. Only the hyperchaotic oscillator uses w2."""
+Floats: TypeAlias = NDArray[np.float64]
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _slope(system: int, c: Floats, state: State) -> State:
+    x1, y1, z1, x2, y2, z2, w2 = state
+    if system == CIRCUIT:
+        # c holds two of hardware.board.Oscillator, its Coupling, and the op-amps' swing.
+        swing = c[23]
+        coupled = min(max(c[20] * x1 - c[21] * x2, -swing), swing)
+        return (
+            -(c[0] * x1 + c[1] * y1 + c[2] * z1) - c[3] * coupled,
+            c[4] * x1 + c[5] * y1,
+            c[6] * min(max(c[7] * (x1 - c[8]), 0.0), swing) - c[9] * z1,
+            -(c[10] * x2 + c[11] * y2 + c[12] * z2) + c[13] * c[22] * coupled,
+            c[14] * x2 + c[15] * y2,
+            c[16] * min(max(c[17] * (x2 - c[18]), 0.0), swing) - c[19] * z2,
+            0.0,
+        )
+    # c holds the coupling strength and the angular frequencies of the Rössler oscillators.
+    pull = c[0] * (x2 - x1)
+    dx1, dy1, dz1 = pull - (c[1] * y1 + z1), c[1] * x1 + 0.15 * y1, 0.2 + z1 * (x1 - 10.0)
+    if system == ROSSLER_PAIR:
+        dx2, dy2, dz2 = -(c[2] * y2 + z2) - pull, c[2] * x2 + 0.15 * y2, 0.2 + z2 * (x2 - 10.0)
+        return dx1, dy1, dz1, dx2, dy2, dz2, 0.0
+    return dx1, dy1, dz1, w2 + 0.25 * x2 + z2 - pull, 3.0 + y2 * w2, 0.05 * z2 - 0.5 * y2, -x2 - y2
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _moved(state: State, slope: State, time: float) -> State:
+    return (
+        state[0] + time * slope[0],
+        state[1] + time * slope[1],
+        state[2] + time * slope[2],
+        state[3] + time * slope[3],
+        state[4] + time * slope[4],
+        state[5] + time * slope[5],
+        state[6] + time * slope[6],
+    )
+
+
+@njit(cache=True, nogil=True)
+def integrate(
+    system: int,
+    coefficients: Floats,
+    start: State,
+    step: float,
+    bound: float,
+    gaps: tuple[float, float],
+    position: float,
+    out: NDArray[np.float32],
+) -> tuple[State, float, bool]:
+    """Fill `out`, of shape (2, samples), with x1 and x2.
+
+    `position` is the time from `start` to the first sample of x1, and `gaps` the times from x1's
+    sample to x2's and from there to x1's next, all in steps. Returns the state and position to go
+    on from, and whether every x and y stayed within ±`bound`.
+    """
+    before = after = start
+    slope_before = slope_after = _slope(system, coefficients, start)
+    position += 1.0  # From here on it counts from `before`, one step behind `after`.
+    for sample in range(out.shape[1]):
+        for channel in range(2):
+            while position >= 1.0:
+                before, slope_before = after, slope_after
+                second = _slope(system, coefficients, _moved(before, slope_before, step / 2))
+                third = _slope(system, coefficients, _moved(before, second, step / 2))
+                fourth = _slope(system, coefficients, _moved(before, third, step))
+                weighted = _moved(slope_before, _moved(second, third, 1.0), 2.0)
+                after = _moved(_moved(before, weighted, step / 6), fourth, step / 6)
+                slope_after = _slope(system, coefficients, after)
+                position -= 1.0
+                x1, y1, _, x2, y2, _, _ = after
+                if not (
+                    abs(x1) < bound and abs(y1) < bound and abs(x2) < bound and abs(y2) < bound
+                ):
+                    return after, position, False
+            if channel == 0:
+                x, rise = before[0], after[0] - before[0]
+                leaving, arriving = step * slope_before[0], step * slope_after[0]
+            else:
+                x, rise = before[3], after[3] - before[3]
+                leaving, arriving = step * slope_before[3], step * slope_after[3]
+            # The cubic through both ends of the step, with their slopes.
+            bend = (1.0 - position) * (leaving - rise) - position * (arriving - rise)
+            out[channel, sample] = x + position * (rise + (1.0 - position) * bend)
+            position += gaps[channel]
+    return before, position, True

@@ -1,0 +1,55 @@
+"""A simulated system wired to a digitiser: what the live bench and `simulate` both run."""
+
+import secrets
+from dataclasses import asdict
+
+import numpy as np
+
+from ..stream import Channel, StreamInfo, Volts
+from .digitizer import Digitizer
+from .flow import Flow
+from .systems import System
+
+
+class Rig:
+    """Gives the same samples for a seed, however they are divided into blocks."""
+
+    def __init__(
+        self,
+        system: System,
+        coupling: float,
+        *,
+        digitizer: Digitizer | None,
+        rate_hz: float,
+        seed: int | None,
+    ) -> None:
+        if seed is None:
+            seed = secrets.randbits(31)
+        if seed < 0:
+            raise ValueError(f"The seed must be zero or more, not {seed}.")
+        self._random = np.random.default_rng(seed)
+        self._digitizer = digitizer
+        self._rate_hz = float(rate_hz)
+        self.flow = Flow(system, coupling, self._random)
+        if digitizer is None:
+            self._skew_s = 0.0
+            channels = (Channel("x1", system.unit), Channel("x2", system.unit))
+        else:
+            self._skew_s = min(digitizer.skew_s, 0.5 / rate_hz)
+            channels = (
+                digitizer.channel("x1", system.unit, 0.0),
+                digitizer.channel("x2", system.unit, self._skew_s),
+            )
+        settings = {
+            "system": system.name,
+            "seed": int(seed),
+            "digitizer": None if digitizer is None else asdict(digitizer),
+            **system.settings,
+        }
+        self.info = StreamInfo(self._rate_hz, channels, system.description, True, settings)
+
+    def measure(self, samples: int) -> Volts:
+        signals = self.flow.sample(samples, self._rate_hz, self._skew_s)
+        if self._digitizer is not None:
+            self._digitizer.convert(signals, self._random)
+        return signals

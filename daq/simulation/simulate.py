@@ -1,0 +1,148 @@
+"""Whole captures of the circuit pair and of the paper's systems, made at full speed."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ...hardware.parts import DEFAULT_RESISTOR_OHM, SMALLEST_RESISTOR_OHM, coupling_strength
+from ..sources.source import SourceSettings
+from ..storage.capture import Capture
+from ..timeline import Segment
+from .digitizer import Digitizer
+from .flow import Flow
+from .rig import Rig
+from .systems import SETTLE_S, BoardLike, Circuit, System, find_system
+
+Couplings: TypeAlias = float | Sequence[float]
+
+_MOST_SAMPLES = 100_000_000
+_MOST_SECONDS = 100_000
+_BLOCK_SAMPLES = 32_768
+
+
+def simulate(
+    system: str = "circuit",
+    *,
+    samples: int,
+    resistance_ohm: Couplings | None = None,
+    strength: Couplings | None = None,
+    seed: int | None = None,
+    rate_hz: float = 20e3,
+    board: BoardLike = None,
+    digitizer: Digitizer | Literal["usual"] | None = "usual",
+    progress: Callable[[float], None] | None = None,
+) -> Capture:
+    """Simulate x1 and x2, starting on the attractor.
+
+    Args:
+        system: "circuit", or the paper's "system2" or "system3".
+        samples: How many a channel, at each coupling.
+        resistance_ohm: The circuit's coupling resistor (`inf` is open); 20k by default. Several
+            give one segment each, switched while the circuit runs on.
+        strength: The paper's ε, or the circuit's k in place of a resistor; one or several.
+        seed: The same seed gives the same samples. Without one, the capture records one.
+        rate_hz: For the paper's systems, 20 kS/s is a sample every 0.3 units of time.
+        board: Part values for the circuit: a `Board` or a TOML file.
+        digitizer: `None` gives clean floats. "usual" is the simulated bench's digitiser for the
+            circuit, and clean floats for the paper's systems.
+        progress: Called now and then with the fraction done.
+
+    Raises:
+        ValueError: A setting is out of range, or the system diverged (`DivergenceError`).
+    """
+    model = find_system(system, board)
+    couplings = _couplings(model, resistance_ohm, strength)
+    total = _checked_total(samples, len(couplings), rate_hz)
+    if digitizer == "usual":
+        digitizer = Digitizer() if isinstance(model, Circuit) else None
+    rig = Rig(model, couplings[0], digitizer=digitizer, rate_hz=rate_hz, seed=seed)
+    signals = np.empty((2, total), dtype=np.float32)
+    # At most a second at a time, so that Ctrl-C is heard at low rates too.
+    block = min(_BLOCK_SAMPLES, int(rate_hz))
+    segments = []
+    for start, coupling in zip(range(0, total, int(samples)), couplings, strict=True):
+        stop = start + int(samples)
+        rig.flow.couple(coupling)
+        for first in range(start, stop, block):
+            last = min(first + block, stop)
+            signals[:, first:last] = rig.measure(last - first)
+            if progress is not None:
+                progress(last / total)
+        segments.append(
+            Segment(
+                start,
+                stop,
+                cause="coupling" if start else "start",
+                resistance_ohm=coupling if isinstance(model, Circuit) else None,
+                strength=None if isinstance(model, Circuit) else coupling,
+                settle_samples=round(SETTLE_S * rate_hz) if start else 0,
+            )
+        )
+    return Capture.from_signals(signals, rig.info, segments=segments)
+
+
+def lyapunov_from_equations(
+    system: str = "circuit",
+    *,
+    resistance_ohm: float | None = None,
+    strength: float | None = None,
+    seconds: float = 4.0,
+    seed: int = 0,
+    board: BoardLike = None,
+) -> float:
+    """Return the largest Lyapunov exponent, per second, from the equations rather than from data.
+
+    It is positive on chaos, near zero on a limit cycle and negative at rest. The arguments are
+    those of `simulate`; `seconds` is how long to average over.
+    """
+    model = find_system(system, board)
+    (coupling,) = _couplings(model, resistance_ohm, strength)
+    return Flow(model, coupling, np.random.default_rng(seed)).lyapunov_exponent_per_s(seconds)
+
+
+def _couplings(
+    system: System, resistance_ohm: Couplings | None, strength: Couplings | None
+) -> list[float]:
+    """Return the couplings in the system's own terms, all checked before any is run."""
+    if resistance_ohm is not None and strength is not None:
+        raise ValueError("Give a coupling resistor or a strength, not both.")
+    if not isinstance(system, Circuit):
+        if resistance_ohm is not None:
+            raise ValueError(f"There is no resistor in {system.name}. Give a strength instead.")
+        couplings = _listed(system.default_strength if strength is None else strength)
+    elif strength is None:
+        couplings = _listed(DEFAULT_RESISTOR_OHM if resistance_ohm is None else resistance_ohm)
+    else:
+        couplings = [_resistor_for(k) for k in _listed(strength)]
+    for coupling in couplings:
+        system.coefficients(coupling)
+    return couplings
+
+
+def _resistor_for(strength: float) -> float:
+    strongest = coupling_strength(SMALLEST_RESISTOR_OHM)
+    if not 0 <= strength <= strongest:
+        raise ValueError(f"The circuit's strength is from 0 to {strongest:g}, not {strength:g}.")
+    return coupling_strength(1.0) / strength if strength else math.inf
+
+
+def _listed(couplings: Couplings) -> list[float]:
+    listed = [float(coupling) for coupling in np.ravel(couplings)]
+    if not listed:
+        raise ValueError("The list of couplings is empty. Give at least one.")
+    return listed
+
+
+def _checked_total(samples: int, segments: int, rate_hz: float) -> int:
+    SourceSettings(rate_hz=rate_hz)  # The same rates as every source.
+    if not samples >= 1 or samples % 1:
+        raise ValueError(f"The number of samples must be whole and at least 1, not {samples}.")
+    total = int(samples) * segments
+    if total > _MOST_SAMPLES or total > _MOST_SECONDS * rate_hz:
+        raise ValueError(
+            f"One simulation holds at most {_MOST_SAMPLES:,} samples and {_MOST_SECONDS:,} s. "
+            "For more, use `twinscope record --unpaced`, which streams to disk."
+        )
+    return total

@@ -1,0 +1,101 @@
+"""One board's part values, and the coefficients of its equations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .parts import (
+    COUPLING_RESISTORS,
+    HEADROOM_V,
+    PARTS,
+    STANDARD_RESISTORS_OHM,
+    SUPPLY_V,
+)
+from .values import parse_capacitance, parse_resistance
+
+NOMINAL_VALUES: Mapping[str, float] = {
+    part.reference: (parse_resistance if part.kind == "resistor" else parse_capacitance)(part.value)
+    for part in PARTS
+    if part.reference[0] in "RC"
+}
+"""Ohms or farads, by reference."""
+
+
+class Oscillator(NamedTuple):
+    """The rates, per second, in one oscillator's equations. c is its input from the coupler.
+
+    dx/dt = −x_damping·x − y_into_x·y − z_into_x·z − c_into_x·c
+    dy/dt = x_into_y·x + y_growth·y
+    dz/dt = w_into_z·slope·max(x − threshold_v, 0) − z_damping·z
+    """
+
+    x_damping: float
+    y_into_x: float
+    z_into_x: float
+    c_into_x: float
+    x_into_y: float
+    y_growth: float
+    w_into_z: float
+    slope: float
+    threshold_v: float
+    z_damping: float
+
+
+class Coupling(NamedTuple):
+    """The coupler's outputs: c1 = x1_gain·x1 − x2_gain·x2, and c2 = −inverter_gain·c1."""
+
+    x1_gain: float
+    x2_gain: float
+    inverter_gain: float
+
+
+@dataclass(frozen=True)
+class Board:
+    """The parts table, with any values that differ on one particular board."""
+
+    changes: Mapping[str, float] = field(default_factory=dict)
+    """Ohms or farads, by reference."""
+    supply_v: float = SUPPLY_V
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(self.changes.keys() - NOMINAL_VALUES.keys()):
+            raise ValueError(f"The board has no resistor or capacitor called {unknown[0]}.")
+
+    def __getitem__(self, reference: str) -> float:
+        return self.changes.get(reference, NOMINAL_VALUES[reference])
+
+    @property
+    def swing_v(self) -> float:
+        """The largest output that an op-amp can give."""
+        return self.supply_v - HEADROOM_V
+
+    def oscillator(self, number: int) -> Oscillator:
+        """Compute the coefficients of oscillator 1 or 2."""
+
+        def r(position: int) -> float:
+            return self[f"R{100 * number + position}"]
+
+        x_farad, y_farad, z_farad = (self[f"C{100 * number + position}"] for position in (1, 2, 3))
+        summer_into_y = r(7) / (r(8) * y_farad)
+        return Oscillator(
+            x_damping=1 / (r(4) * x_farad),
+            y_into_x=1 / (r(1) * x_farad),
+            z_into_x=1 / (r(2) * x_farad),
+            c_into_x=1 / (r(3) * x_farad),
+            x_into_y=summer_into_y / r(5),
+            y_growth=summer_into_y / r(6) - 1 / (r(9) * y_farad),
+            w_into_z=1 / (r(13) * z_farad),
+            slope=r(12) / r(10),
+            threshold_v=self.supply_v * r(10) / r(11),
+            z_damping=1 / (r(14) * z_farad),
+        )
+
+    def coupling(self, resistance_ohm: float) -> Coupling:
+        """Compute the coupler's gains. A selector setting uses the resistor fitted there."""
+        fitted = dict(zip(STANDARD_RESISTORS_OHM[1:], COUPLING_RESISTORS, strict=True))
+        if resistance_ohm in fitted:
+            resistance_ohm = self[fitted[resistance_ohm].reference]
+        gain = self["R305"] / resistance_ohm
+        inverting = self["R302"] / self["R301"]
+        non_inverting = (1 + inverting) / (1 + self["R303"] / self["R304"])
+        return Coupling(gain * inverting, gain * non_inverting, self["R307"] / self["R306"])

@@ -1,0 +1,91 @@
+"""Reads a user's own part values from a small TOML file."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from .board import NOMINAL_VALUES, Board
+from .values import parse_capacitance, parse_resistance, parse_voltage
+
+_LARGEST_FILE_BYTES = 100_000
+_SUPPLY_RANGE_V = (5.0, 18.0)
+# Further than this from the table, a value has almost certainly lost its prefix: 57.6 for 57.6k.
+_LARGEST_FACTOR = 100
+# TOML wants "57k6" in quotes, and nobody who is copying from a meter will remember them.
+_BARE_VALUE = re.compile(r"""^([ \t]*[\w.-]+[ \t]*=[ \t]*)([^\s"'#\[{][^"#\r\n]*)""", re.MULTILINE)
+
+
+def load_board(path: str | PathLike[str]) -> Board:
+    """Read lines such as `R106 = "57k6"`, `C101 = "1n"` and `supply = "12 V"`.
+
+    Parts that are not named keep the table's values. Headings only group lines.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(_LARGEST_FILE_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"Cannot read the board file {path}: {error.strerror}.") from error
+    try:
+        return _board(content)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f'{path}: {error}. Write one part a line: R106 = "57k6".') from error
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _board(content: bytes) -> Board:
+    if len(content) > _LARGEST_FILE_BYTES:
+        raise ValueError("This is too large to be a board file, which lists a few part values.")
+    decoded = from_bytes(content).best()
+    if decoded is None:
+        raise ValueError("This is not text. A board file is TOML, with one part a line.")
+    values: dict[str, float] = {}
+    for key, text in _entries(tomllib.loads(_BARE_VALUE.sub(r'\1"\2"', str(decoded)))):
+        name = key.strip().upper()
+        if name in values:
+            raise ValueError(f"{key} is given twice. Keep one of the two.")
+        values[name] = _supply(text) if name == "SUPPLY" else _part_value(name, text)
+    if not values:
+        raise ValueError('It names no part. Write one part a line: R106 = "57k6".')
+    supply_v = values.pop("SUPPLY", Board.supply_v)
+    return Board(values, supply_v)
+
+
+def _entries(table: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _entries(value)
+        else:
+            yield key, str(value).strip()
+
+
+def _supply(text: str) -> float:
+    volts, (low, high) = parse_voltage(text), _SUPPLY_RANGE_V
+    if not low <= volts <= high:
+        raise ValueError(f"The supply must be from {low:g} to {high:g} V a rail, not {volts:g} V.")
+    return volts
+
+
+def _part_value(reference: str, text: str) -> float:
+    if reference not in NOMINAL_VALUES:
+        raise ValueError(
+            f"The board has no resistor or capacitor called {reference!r}. Use the schematic's "
+            "references (the paper's R1 is R101 and R201; Rg is R106 and R206), or supply."
+        )
+    is_resistor = reference.startswith("R")
+    try:
+        value = parse_resistance(text) if is_resistor else parse_capacitance(text)
+    except ValueError as error:
+        raise ValueError(f"{reference}: {error}") from error
+    nominal, unit = NOMINAL_VALUES[reference], "ohms" if is_resistor else "farads"
+    if math.isfinite(value) and not 1 / _LARGEST_FACTOR <= value / nominal <= _LARGEST_FACTOR:
+        raise ValueError(
+            f"{reference} = {text} reads as {value:g} {unit}, over {_LARGEST_FACTOR} times away "
+            f"from the design's {nominal:g}. Check its prefix (k, M, n, p)."
+        )
+    return value

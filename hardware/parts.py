@@ -1,0 +1,167 @@
+"""The parts table: every part of the board, its value and the nets on its pins.
+
+The schematic, the SPICE netlist, the parts list and the simulated bench are all made from it.
+After a change, run `python -m twinscope.hardware.generate`.
+
+References count from 101 in oscillator 1, 201 in oscillator 2, 301 in the coupler and 401 in
+the power supply.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from .values import parse_resistance
+
+Kind: TypeAlias = Literal[
+    "resistor", "capacitor", "bypass", "reservoir", "diode", "opamp", "opamp_power", "selector",
+    "terminal", "bnc",
+]  # fmt: skip
+
+SUPPLY_V = 15.0
+HEADROOM_V = 1.5
+"""How near its rails a TL074's output can come."""
+
+GROUND, POSITIVE_RAIL, NEGATIVE_RAIL = "GND", "VCC", "VEE"
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One part, or one unit of a quad op-amp."""
+
+    reference: str
+    kind: Kind
+    value: str
+    nets: tuple[str | None, ...]
+    """In the order of `pins`; `None` is a pin left open. An op-amp's are output, −, +."""
+    purpose: str
+    unit: int = 1
+
+    @property
+    def pins(self) -> tuple[int, ...]:
+        if self.kind in ("opamp", "opamp_power"):
+            return ((1, 2, 3), (7, 6, 5), (8, 9, 10), (14, 13, 12), (4, 11))[self.unit - 1]
+        return tuple(range(1, len(self.nets) + 1))
+
+
+def _resistor(number: int, value: str, start: str, end: str, purpose: str) -> Part:
+    return Part(f"R{number}", "resistor", value, (start, end), purpose)
+
+
+def _capacitor(number: int, value: str, start: str, end: str, purpose: str) -> Part:
+    return Part(f"C{number}", "capacitor", value, (start, end), purpose)
+
+
+def _diode(number: int, *, cathode: str, anode: str, purpose: str) -> Part:
+    return Part(f"D{number}", "diode", "1N4148", (cathode, anode), purpose)
+
+
+def _opamp(name: str, output: str, minus: str, purpose: str, *, plus: str = GROUND) -> Part:
+    unit = "ABCD".index(name[-1]) + 1
+    return Part(name[:-1], "opamp", "TL074", (output, minus, plus), purpose, unit)
+
+
+def _oscillator(n: int, *, y_to_x: str) -> tuple[Part, ...]:
+    x, y, z, u, w, c = (f"{signal}{n}" for signal in "xyzuwc")
+    sum_x, sum_y, sum_z, sum_u, sum_w = (f"sum_{signal}" for signal in (x, y, z, u, w))
+    drive, buffered, output = f"drive_{w}", f"buffered_{x}", f"out{n}"
+    base = 100 * n
+    return (
+        _opamp(f"U{n}A", x, sum_x, "x integrator"),
+        _resistor(base + 1, y_to_x, y, sum_x, "y into x (the paper's R1)"),
+        _resistor(base + 2, "100k", z, sum_x, "z into x"),
+        _resistor(base + 3, "1M", c, sum_x, "coupling into x"),
+        _resistor(base + 4, "2M", sum_x, x, "x damping"),
+        _capacitor(base + 1, "1n", sum_x, x, "x timing"),
+        _opamp(f"U{n}B", u, sum_u, "summer"),
+        _resistor(base + 5, "10k", x, sum_u, "x into the summer"),
+        _resistor(base + 6, "57.6k", y, sum_u, "y growth (Rg; fit in a socket)"),
+        _resistor(base + 7, "10k", sum_u, u, "summer feedback"),
+        _opamp(f"U{n}C", y, sum_y, "y integrator"),
+        _resistor(base + 8, "100k", u, sum_y, "summer into y"),
+        _resistor(base + 9, "4.99M", sum_y, y, "y damping"),
+        _capacitor(base + 2, "1n", sum_y, y, "y timing"),
+        _opamp(f"U{n + 2}A", drive, sum_w, "rectifier"),
+        _resistor(base + 10, "10k", x, sum_w, "x into the rectifier"),
+        _resistor(base + 11, "49.9k", NEGATIVE_RAIL, sum_w, "rectifier threshold"),
+        _resistor(base + 12, "150k", sum_w, w, "rectifier slope"),
+        _diode(base + 1, cathode=drive, anode=w, purpose="conducts above the threshold"),
+        _diode(base + 2, cathode=sum_w, anode=drive, purpose="conducts below the threshold"),
+        _opamp(f"U{n}D", z, sum_z, "z integrator"),
+        _resistor(base + 13, "100k", w, sum_z, "rectifier into z"),
+        _resistor(base + 14, "100k", sum_z, z, "z damping"),
+        _capacitor(base + 3, "1n", sum_z, z, "z timing"),
+        _opamp(f"U{n + 2}B", buffered, buffered, "output buffer", plus=x),
+        _resistor(base + 15, "100", buffered, output, "isolates the cable's capacitance"),
+        Part(f"J{base + 1}", "bnc", "BNC", (output, GROUND), "x output"),
+    )
+
+
+def _coupler(*settings: str) -> tuple[Part, ...]:
+    taps = tuple(f"tap{position}" for position in range(2, len(settings) + 2))
+    return (
+        _opamp("U3C", "diff", "diff_minus", "difference amplifier", plus="diff_plus"),
+        _resistor(301, "100k", "x1", "diff_minus", "difference amplifier"),
+        _resistor(302, "100k", "diff_minus", "diff", "difference amplifier"),
+        _resistor(303, "100k", "x2", "diff_plus", "difference amplifier"),
+        _resistor(304, "100k", "diff_plus", GROUND, "difference amplifier"),
+        _opamp("U4C", "c1", "sum_c1", "coupling gain"),
+        _resistor(305, "10k", "sum_c1", "c1", "coupling gain"),
+        _capacitor(301, "22p", "sum_c1", "c1", "keeps the gain stage stable on long leads"),
+        _opamp("U4D", "c2", "sum_c2", "coupling inverter"),
+        _resistor(306, "10k", "c1", "sum_c2", "coupling inverter"),
+        _resistor(307, "10k", "sum_c2", "c2", "coupling inverter"),
+        *(
+            _resistor(310 + position, value, "diff", f"tap{position}", "coupling resistor")
+            for position, value in enumerate(settings, start=2)
+        ),
+        _resistor(308, "1k", "product", "tap_product", "multiplier input"),
+        Part(
+            "SW301",
+            "selector",
+            "1P12T",
+            (None, *taps, "box", "tap_product", "sum_c1"),
+            "coupling selector",
+        ),
+        Part("J301", "terminal", "DECADE BOX", ("diff", "box"), "decade box"),
+        Part("J302", "terminal", "MULTIPLIER", ("diff", "product", GROUND), "multiplier"),
+    )
+
+
+def _power() -> tuple[Part, ...]:
+    rails = (POSITIVE_RAIL, NEGATIVE_RAIL)
+    above, below = (POSITIVE_RAIL, GROUND), (GROUND, NEGATIVE_RAIL)
+    return (
+        Part("J401", "terminal", "POWER", (POSITIVE_RAIL, GROUND, NEGATIVE_RAIL), "supply"),
+        Part("C409", "reservoir", "10u", above, "supply reservoir"),
+        Part("C410", "reservoir", "10u", below, "supply reservoir"),
+        *(Part(f"U{n}", "opamp_power", "TL074", rails, "supply pins", 5) for n in range(1, 5)),
+        *(
+            Part(f"C{401 + index}", "bypass", "100n", nets, "decoupling, one at each supply pin")
+            for index, nets in enumerate((above, below) * 4)
+        ),
+        _opamp("U3D", "spare", "spare", "unused, tied off"),
+    )
+
+
+PARTS: tuple[Part, ...] = (
+    *_oscillator(1, y_to_x="221k"),
+    *_oscillator(2, y_to_x="178k"),
+    *_coupler("20k", "18k", "16k", "14k", "12k", "10k", "8.06k", "4.99k", "1k"),
+    *_power(),
+)
+
+COUPLING_RESISTORS = tuple(part for part in PARTS if part.purpose == "coupling resistor")
+STANDARD_RESISTORS_OHM = (math.inf, *(parse_resistance(part.value) for part in COUPLING_RESISTORS))
+"""The selector's settings, weakest coupling first."""
+PAPER_RESISTORS_OHM = (20e3, 18e3, 16e3, 14e3, 12e3)
+"""The settings that stand for the five rows of the paper's Table III."""
+DEFAULT_RESISTOR_OHM = 20e3
+SMALLEST_RESISTOR_OHM = min(STANDARD_RESISTORS_OHM)
+
+
+def coupling_strength(ohm: float) -> float:
+    """Return k, the weight of x2 − x1 in the equations, for a coupling resistor: 1k / R."""
+    value = {part.reference: part.value for part in PARTS}
+    gain, unit_weight, into_x = (parse_resistance(value[name]) for name in ("R305", "R102", "R103"))
+    return gain * unit_weight / into_x / ohm
