@@ -7,9 +7,12 @@ from typer import Option
 
 _CAPTURING = "Capturing"
 _ANALYSIS = "Analysis"
-_FILES = "Reading other programs' files"
 
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+Seconds = Annotated[
+    float | None, Option("--seconds", help="How long to run.", show_default="until Ctrl-C")
+]
 
 Source = Annotated[
     str,
@@ -92,6 +95,16 @@ Delays = Annotated[
         rich_help_panel=_ANALYSIS,
     ),
 ]
+Theiler = Annotated[
+    int | None,
+    Option(
+        "--theiler",
+        min=0,
+        help="Neighbours this close in time, in samples, are left out.",
+        show_default="from the period",
+        rich_help_panel=_ANALYSIS,
+    ),
+]
 Channels = Annotated[
     str | None,
     Option(
@@ -108,10 +121,4 @@ Start = Annotated[
 Stop = Annotated[
     float | None,
     Option("--stop", min=0, help="End here, in seconds (in samples if the file has no rate)."),
-]
-FileRate = Annotated[
-    float | None,
-    Option(
-        "--rate", help="Samples a second, for a file with no time base.", rich_help_panel=_FILES
-    ),
 ]

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 def say(message: str) -> None:
     """Tell the user something that is not a result."""
-    typer.echo(message, err=True)
+    typer.echo(message, file=sys.stderr)  # a progress bar replaces sys.stderr, to stay below it
 
 
 def print_json(value: object, *, one_line: bool = False) -> None:

@@ -31,6 +31,8 @@ class Series:
     dashed: bool = False
     interval: tuple[NDArray[Any], NDArray[Any]] | None = None
     """Lower and upper bounds on `y`."""
+    nudge: float = 0.0
+    """Added to `y` for drawing only, to part curves that would hide each other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,3 +57,4 @@ class Chart:
     log_y: bool = False
     x_ticks: tuple[tuple[float, str], ...] | None = None
     """Positions and labels, for an axis of whole numbers or of named settings."""
+    y_ticks: tuple[tuple[float, str], ...] | None = None

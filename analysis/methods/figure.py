@@ -48,7 +48,9 @@ def _draw_chart(chart: Chart, axes: "Axes") -> None:
         style: dict[str, Any] = _STYLES[series.style] | (
             {"linestyle": "--"} if series.dashed else {}
         )
-        axes.plot(series.x, series.y, color=color, label=_plain(series.label), **style)
+        axes.plot(
+            series.x, series.y + series.nudge, color=color, label=_plain(series.label), **style
+        )
         if series.interval is not None:
             axes.fill_between(series.x, *series.interval, color=color, alpha=0.2, linewidth=0)
     for guide in chart.guides:
@@ -61,8 +63,9 @@ def _draw_chart(chart: Chart, axes: "Axes") -> None:
         xscale="log" if chart.log_x else "linear",
         yscale="log" if chart.log_y else "linear",
     )
-    if chart.x_ticks is not None:
-        axes.set_xticks([at for at, _ in chart.x_ticks], [_plain(t) for _, t in chart.x_ticks])
+    for axis, ticks in ((axes.xaxis, chart.x_ticks), (axes.yaxis, chart.y_ticks)):
+        if ticks is not None:
+            axis.set_ticks([at for at, _ in ticks], [_plain(text) for _, text in ticks])
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     if len(axes.get_legend_handles_labels()[0]) > 1:

@@ -1,0 +1,146 @@
+"""What the capturing commands share: their options, Ctrl-C, and saying how the run went."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import typer
+
+from . import options
+from .bundles import with_options
+from .output import say
+
+if TYPE_CHECKING:
+    from ..daq.acquisition import Acquisition
+    from ..daq.sources.source import SourceSettings
+    from ..daq.timeline import Ending
+
+POLL_S = 0.05
+_LAGGING_DISK_S = 1.0
+_INTERRUPTED_STATUS = 130
+# SIGHUP is a closed terminal, and SIGBREAK is Ctrl-Break on Windows.
+_STOP_SIGNALS = {
+    "SIGINT": "Stopped by Ctrl-C.",
+    "SIGBREAK": "Stopped by Ctrl-Break.",
+    "SIGTERM": "Stopped by SIGTERM.",
+    "SIGHUP": "Stopped because the terminal was closed.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Capturing:
+    """The capturing options, as given."""
+
+    source: str
+    settings: "SourceSettings"
+    coupler: str | None
+    note: str | None
+
+    def acquisition(self, ohms: str | None = None, seconds: float | None = None) -> "Acquisition":
+        from ..daq.acquisition import Acquisition
+        from ..hardware.values import parse_resistance
+
+        resistance_ohm = None if ohms is None else parse_resistance(ohms)
+        return Acquisition(
+            self.source, self.settings, self.coupler, resistance_ohm=resistance_ohm, seconds=seconds
+        )
+
+
+def _capturing(
+    source: options.Source = "sim",
+    rate: options.Rate = 20_000.0,
+    range_v: options.Range = 5.0,
+    coupler: options.Coupler = None,
+    note: options.Note = None,
+    terminal: options.Terminal = "rse",
+    points: options.Points = 100_000,
+    seed: options.Seed = None,
+    board: options.Board = None,
+    unpaced: options.Unpaced = False,
+) -> Capturing:
+    from ..daq.sources.source import SourceSettings
+
+    settings = SourceSettings(rate, range_v, terminal, points, not unpaced, seed, board)
+    return Capturing(source, settings, coupler, note)
+
+
+with_capturing_options = with_options("capturing", _capturing)
+
+
+class Run:
+    """An acquisition as a command sees it: it reports faults as they come, and heeds signals."""
+
+    def __init__(self, acquisition: "Acquisition") -> None:
+        self.acquisition = acquisition
+        self.stop_reason: str | None = None
+        self._announced = False
+        self._fault = ""
+        self._gaps = 0
+
+    def goes_on(self) -> bool:
+        """Wait a moment, say what is new, and return whether there is more to come."""
+        over = self.acquisition.wait(POLL_S)
+        status, recording = self.acquisition.status, self.acquisition.recording
+        if status.info is not None and not self._announced:
+            self._announced = True
+            names = ", ".join(status.info.channel_names)
+            say(f"{status.info.instrument}: {names} at {status.info.rate_hz:.10g} S/s")
+        fault = "" if status.over else status.message
+        if recording is not None and recording.backlog_s > _LAGGING_DISK_S and not over:
+            fault = "The disk is falling behind." if self.acquisition.settings.paced else fault
+        if fault and fault != self._fault:
+            say(fault)
+        if status.gaps > self._gaps:
+            say(f"Samples were lost (gap {status.gaps}); the run goes on in a new segment.")
+        self._fault, self._gaps = fault, status.gaps
+        return not (over or self.stop_reason or (recording is not None and not recording.active))
+
+
+@contextmanager
+def running(acquisition: "Acquisition", note: str | None, *, planned: bool) -> Iterator[Run]:
+    """Run an acquisition and finish its file, whatever happens.
+
+    If a signal cuts short a run whose end was `planned`, the command's status says so.
+    """
+    from ..daq.errors import InstrumentError
+    from ..daq.timeline import Ending
+
+    run = Run(acquisition)
+    if note:
+        acquisition.note(note)
+    with _heeding_signals(run):
+        acquisition.start()
+        try:
+            yield run
+        except BaseException as error:
+            acquisition.stop(Ending("failed", f"The program failed: {error!r}"))
+            raise
+        path = acquisition.stop(Ending("stopped", run.stop_reason or ""))
+    recording = acquisition.recording
+    ending: Ending | None = recording.ending if recording else acquisition.ending
+    if recording is not None and path is not None:
+        say(f"Saved {recording.recorded_s:.6g} s to {path}")
+    if ending is not None and ending.status == "failed":
+        raise InstrumentError(ending.reason)
+    if ending is not None and ending.status == "stopped" and planned:
+        say(ending.reason)
+        raise typer.Exit(_INTERRUPTED_STATUS)
+
+
+@contextmanager
+def _heeding_signals(run: Run) -> Iterator[None]:
+    reasons = {getattr(signal, n): why for n, why in _STOP_SIGNALS.items() if hasattr(signal, n)}
+
+    def heed(number: int, _: object) -> None:
+        run.stop_reason = reasons[number]
+
+    # A run under nohup must outlive its terminal.
+    heeded = [n for n in reasons if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    before = {number: signal.signal(number, heed) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,287 @@
+"""The device thread: reads a source, sets the coupler, and feeds the recording and the display."""
+
+import math
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Lock, Thread
+from typing import Literal, Self, TypeAlias
+
+from .couplers.address import open_coupler
+from .couplers.coupler import Coupler
+from .errors import CaptureError, InstrumentError, StreamInterruptedError
+from .recent import RecentSamples, Stretch
+from .recording import Recording
+from .segmenter import Segmenter
+from .sources.address import open_source
+from .sources.source import Source, SourceSettings
+from .stream import Block, StreamInfo
+from .timeline import Ending, Note, Segment
+
+KEEP_S = 30.0
+"""How much of the past a recording can begin with."""
+_KEPT_SAMPLES = (1_000_000, 8_000_000)
+_READ_TIMEOUT_S = 0.1
+_NO_DATA_S = 1.5
+_GIVE_UP_S = 15.0
+_RECONNECT_S = 10.0
+_RETRY_S = 0.25
+_HUNG_READ_S = 2.0
+_BY_USER = Ending("stopped", "Stopped by the user.")
+
+State: TypeAlias = Literal["starting", "running", "no data", "reconnecting", "ended", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """The stream at one moment. Indices count the samples received."""
+
+    state: State = "starting"
+    message: str = ""
+    """What is wrong, or how the stream ended."""
+    info: StreamInfo | None = None
+    segment: Segment | None = None
+    resistance_ohm: float | None = None
+    block_samples: int = 0
+    gaps: int = 0
+
+    @property
+    def samples(self) -> int:
+        return self.segment.stop if self.segment else 0
+
+    @property
+    def over(self) -> bool:
+        return self.state in ("ended", "failed")
+
+
+class Acquisition:
+    """Runs a source, once, on a thread of its own. Any thread may call any method.
+
+    Args:
+        source: A source, or its address: "sim", "ni:…", "visa:…" or "replay:…".
+        coupler: A coupler, or its address; by default the simulated one, or a person.
+        resistance_ohm: The coupling resistor to begin with.
+        seconds: End the stream after exactly this much signal.
+    """
+
+    def __init__(
+        self,
+        source: Source | str = "sim",
+        settings: SourceSettings | None = None,
+        coupler: Coupler | str | None = None,
+        *,
+        resistance_ohm: float | None = None,
+        seconds: float | None = None,
+    ) -> None:
+        if seconds is not None and not 0 < seconds < math.inf:
+            raise ValueError(f"The duration must be more than 0 seconds, not {seconds:g}.")
+        self._source = open_source(source) if isinstance(source, str) else source
+        if coupler is None or isinstance(coupler, str):
+            coupler = open_coupler(coupler, self._source)
+        if resistance_ohm is not None:
+            coupler.check(resistance_ohm)
+        self.coupler = coupler
+        self.settings = settings or SourceSettings()
+        self.seconds = seconds
+        self.recording: Recording | None = None
+        """The recording under way, or else the last one."""
+        self.ending: Ending | None = None
+        self._first_ohm = resistance_ohm
+        self._status = Status()
+        self._segmenter = Segmenter()
+        self._recent = RecentSamples(_KEPT_SAMPLES[0])
+        self._requests: SimpleQueue[tuple[float, Future[float]]] = SimpleQueue()
+        self._last_block_at = time.monotonic()
+        self._interruption: tuple[float, str] | None = None
+        self._over = Event()
+        self._handover = Lock()
+        self._ending_lock = Lock()
+        # A daemon, so that a driver call that never returns cannot keep the program alive.
+        self._thread = Thread(target=self._run, name="twinscope-device", daemon=True)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        """Return at once; a source that cannot start shows in `status`."""
+        self._thread.start()
+
+    def stop(self, ending: Ending = _BY_USER) -> Path | None:
+        """Release the instruments and finish the recording under way, whose file is returned."""
+        self._end(ending)
+        outcome = self.stop_recording(self.ending or ending)
+        if self._thread.is_alive():
+            self._thread.join(_HUNG_READ_S)
+        if self._thread.is_alive():
+            self.coupler.close()
+        return outcome.result() if outcome else None
+
+    def wait(self, timeout_s: float) -> bool:
+        """Return whether the stream is over. A source that stays silent is given up."""
+        if self.status.state == "no data" and self._overdue_s() > _GIVE_UP_S:
+            self._end(Ending("failed", self.status.message))
+        return self._over.wait(timeout_s)
+
+    @property
+    def status(self) -> Status:
+        status, ending = self._status, self.ending
+        if ending is not None:
+            state: State = "failed" if ending.status == "failed" else "ended"
+            return replace(status, state=state, message=ending.reason)
+        if status.info and status.state == "running" and self._overdue_s() > _NO_DATA_S:
+            message = f"No data from {status.info.instrument}; check its power, cable and trigger."
+            return replace(status, state="no data", message=message)
+        return status
+
+    def newest(self, samples: int) -> Stretch | None:
+        """Return up to `samples` from the end of the newest segment."""
+        return self._recent.newest(samples)
+
+    def set_resistance(self, resistance_ohm: float) -> Future[float]:
+        """Have the coupler set between two reads; the future gives the value really set."""
+        self.coupler.check(resistance_ohm)
+        done: Future[float] = Future()
+        with self._ending_lock:
+            if self.ending is not None:
+                raise InstrumentError("The source has stopped, so the resistor cannot be set.")
+            self._requests.put((resistance_ohm, done))
+        return done
+
+    def start_recording(
+        self, path: str | PathLike[str], keep_s: float = 0.0, *, held: bool = False
+    ) -> Recording:
+        """Record from now, or from up to `keep_s` seconds ago. It may precede `start`."""
+        with self._handover:
+            if self.recording is not None and self.recording.active:
+                raise CaptureError(f"Already recording to {self.recording.path}; stop that first.")
+            recording = self.recording = Recording(Path(path), held=held)
+            info = self._status.info
+            if info is not None and info.rate_hz:
+                silent_s = time.monotonic() - self._last_block_at
+                for stretch in self._recent.last(round(keep_s * info.rate_hz)):
+                    age_s = silent_s + (self._status.samples - stretch.stop) / info.rate_hz
+                    recording.add(stretch, info, age_s)
+        if self.ending is not None:
+            recording.finish(self.ending)
+        return recording
+
+    def stop_recording(self, ending: Ending = _BY_USER) -> Future[Path | None] | None:
+        """Go on without recording. The future gives the file once it is finished."""
+        return self.recording.finish(ending) if self.recording else None
+
+    def note(self, text: str) -> None:
+        """Store a remark at the present sample, if a recording is under way."""
+        if self.recording is not None:
+            self.recording.note(Note(self._status.samples, text))
+
+    def _overdue_s(self) -> float:
+        interval_s = self._status.info.block_interval_s if self._status.info else 0.0
+        return time.monotonic() - self._last_block_at - interval_s
+
+    def _end(self, ending: Ending) -> None:
+        with self._ending_lock:
+            if self.ending is not None:
+                return
+            self.ending = ending
+            while not self._requests.empty():
+                self._requests.get()[1].set_exception(InstrumentError(ending.reason))
+        if ending.status == "failed":
+            self.stop_recording(ending)
+        self._over.set()
+
+    def _run(self) -> None:
+        try:
+            self._end(self._stream())
+        except (ValueError, OSError) as error:
+            self._end(Ending("failed", str(error)))
+        except Exception as error:
+            self._end(Ending("failed", f"The source failed: {error!r}"))
+        finally:
+            self.coupler.close()
+            self._source.close()
+
+    def _stream(self) -> Ending:
+        if self._first_ohm is not None:
+            granted_ohm = self.coupler.set_resistance(self._first_ohm)
+            self._segmenter.coupling_changed(granted_ohm, settle=not self.coupler.by_hand)
+        info = self._source.start(self.settings)
+        rate_hz = info.rate_hz or self.settings.rate_hz
+        fewest, most = _KEPT_SAMPLES
+        self._recent = RecentSamples(min(max(round(KEEP_S * rate_hz), fewest), most))
+        self._last_block_at = time.monotonic()
+        self._status = Status("running", info=info, resistance_ohm=self._segmenter.resistance_ohm)
+        wanted = None if self.seconds is None else max(1, round(self.seconds * rate_hz))
+        while self.ending is None and self._status.samples != wanted:
+            self._serve_requests()
+            try:
+                block = self._source.read(_READ_TIMEOUT_S)
+            except StreamInterruptedError as error:
+                self._reconnect(error, info)
+                continue
+            except EOFError:
+                return Ending("finished", "The source has no more samples.")
+            if block is not None and block.samples:
+                if wanted is not None:
+                    block = replace(block, volts=block.volts[:, : wanted - self._status.samples])
+                self._accept(block, info, rate_hz)
+        return Ending("finished")
+
+    def _serve_requests(self) -> None:
+        with self._ending_lock:
+            requests = [self._requests.get() for _ in range(self._requests.qsize())]
+        for resistance_ohm, done in requests:
+            try:
+                granted_ohm = self.coupler.set_resistance(resistance_ohm)
+            except Exception as error:
+                done.set_exception(error)
+                continue
+            self._segmenter.coupling_changed(granted_ohm)
+            self._status = replace(self._status, resistance_ohm=granted_ohm)
+            done.set_result(granted_ohm)
+
+    def _reconnect(self, cause: StreamInterruptedError, info: StreamInfo) -> None:
+        self._interruption = self._interruption or (time.monotonic(), str(cause))
+        self._status = replace(self._status, state="reconnecting", message=str(cause))
+        problem: InstrumentError = cause
+        while self.ending is None:
+            self._source.close()
+            if time.monotonic() - self._interruption[0] > _RECONNECT_S:
+                raise InstrumentError(f"{cause} Starting again failed: {problem}")
+            try:
+                granted = self._source.start(self.settings)
+            except InstrumentError as error:
+                problem = error
+                self._over.wait(_RETRY_S)
+                continue
+            if (granted.rate_hz, granted.channels) != (info.rate_hz, info.channels):
+                raise InstrumentError(f"{cause} It came back with another rate or range.")
+            return
+
+    def _accept(self, block: Block, info: StreamInfo, rate_hz: float) -> None:
+        now = time.monotonic()
+        interruption, self._interruption = self._interruption, None
+        if interruption is not None:
+            # The source's own count began again, so only the clock can size the gap.
+            self._segmenter.restarted(round((now - self._last_block_at) * rate_hz) - block.samples)
+        stretch = self._segmenter.place(block, round(self.coupler.settle_s * rate_hz))
+        segment = stretch.segment
+        after_gap = segment.cause == "gap" and segment.start == stretch.start
+        self._last_block_at = now
+        with self._handover:
+            self._recent.add(stretch)
+            if self.recording is not None:
+                self.recording.add(stretch, info)
+                if after_gap:
+                    why = interruption[1] if interruption else "The source skipped samples."
+                    self.recording.note(Note(stretch.start, why, "gap"))
+            gaps = self._status.gaps + after_gap
+            self._status = Status(
+                "running", "", info, segment, segment.resistance_ohm, block.samples, gaps
+            )
