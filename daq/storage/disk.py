@@ -1,0 +1,102 @@
+"""The few file operations that differ between Linux, macOS and Windows."""
+
+import errno
+import os
+import sys
+import time
+from contextlib import suppress
+from io import FileIO
+from pathlib import Path
+
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
+# Windows forbids reading a locked byte, so the lock lies far beyond the end of any capture.
+_LOCKED_BYTE = 2**42
+_BUSY_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
+
+
+def try_lock(file: FileIO, *, shared: bool = False) -> bool:
+    """Lock `file` until it is closed or the process dies. False means that another holds it.
+
+    HDF5 takes the same kind of lock, so this also keeps other programs from writing to it.
+    """
+    try:
+        if sys.platform == "win32":
+            file.seek(_LOCKED_BYTE)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def sync(file: FileIO) -> None:
+    """Return once everything written to `file` would survive a power cut."""
+    if sys.platform == "darwin":
+        # There fsync stops at the drive's cache. Network shares refuse the stronger call.
+        with suppress(OSError):
+            fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make new names in `folder` survive a power cut. Windows and some shares cannot be asked."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_at(file: FileIO, offset: int, data: bytes | bytearray) -> None:
+    """Write all of `data`: a nearly full disk takes only a part, without an error."""
+    file.seek(offset)
+    written = 0
+    with memoryview(data) as view:
+        while written < len(view):
+            written += file.write(view[written:])
+
+
+def rename_new(source: Path, target: Path) -> None:
+    """Rename a closed file, raising FileExistsError rather than replacing `target`."""
+    if sys.platform == "win32":
+        _rename_when_free(source, target)
+    else:
+        _link_and_unlink(source, target)
+
+
+def _rename_when_free(source: Path, target: Path) -> None:
+    """Windows never replaces, but refuses while a virus scanner or a reader has the file open."""
+    for wait_s in _BUSY_WAITS_S:
+        with suppress(PermissionError):
+            source.rename(target)
+            return
+        time.sleep(wait_s)
+    source.rename(target)
+
+
+def _link_and_unlink(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except FileExistsError:
+        # Both names are one file if the process was killed between the link and the unlink.
+        if not os.path.samestat(source.lstat(), target.lstat()):
+            raise
+    except OSError as error:
+        if error.errno == errno.ENOENT:
+            raise
+        # FAT and some shares have no links. There an empty file of our own holds the name.
+        target.touch(exist_ok=False)
+        try:
+            source.replace(target)
+        except OSError:
+            target.unlink()
+            raise
+        return
+    source.unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""Finishes recordings that a crash, a kill or a power cut left under their `.partial` name."""
+
+import os
+import time
+from dataclasses import dataclass
+from io import FileIO
+from pathlib import Path
+from typing import Literal
+
+from ..errors import CaptureError
+from .disk import try_lock
+from .paths import PathLike, final_path, is_partial
+from .reader import INTERRUPTED, is_capture, open_capture
+from .writer import CaptureWriter
+
+# A reader holds the lock for an instant, to see whether the recording is running.
+_LOCK_WAITS_S = (0.0, 0.02, 0.05)
+_HDF5_SUFFIXES = (".h5", ".hdf5", ".nxs")
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """What became of one unfinished file. `path` is where it is now; `message` is for the user."""
+
+    outcome: Literal["recovered", "running", "empty", "failed"]
+    path: Path
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def recover(folder: PathLike) -> list[Recovery]:
+    """Finish every interrupted recording in `folder`, or the one file named, in place.
+
+    It needs no free space, replaces no file and leaves running recordings alone.
+    """
+    folder = Path(folder).expanduser()
+    if folder.is_dir():
+        candidates = sorted(folder.glob("*.partial*"))
+    elif folder.is_file():
+        candidates = [folder]
+    else:
+        raise CaptureError(f"There is no folder {folder}. Name the one that holds the recordings.")
+    results = (_recover_file(path) for path in candidates if _may_be_recording(path))
+    return [result for result in results if result is not None]
+
+
+def _may_be_recording(path: Path) -> bool:
+    """Other programs, such as browsers, also call their unfinished files partial."""
+    return (
+        is_partial(path)
+        and path.is_file()
+        and (path.suffix.lower() in _HDF5_SUFFIXES or is_capture(path))
+    )
+
+
+def _recover_file(partial: Path) -> Recovery | None:
+    try:
+        with FileIO(partial, "r+") as file:
+            if not _lock(file):
+                message = f"{partial} is being recorded, or is open elsewhere: left alone."
+                return Recovery("running", partial, message)
+            status = os.fstat(file.fileno())
+            if not os.path.samestat(status, partial.stat()):
+                return None
+            if status.st_size:
+                return _finish(partial, file)
+        partial.unlink()
+        return Recovery("empty", partial, f"{partial} was empty, and has been removed.")
+    except FileNotFoundError:
+        return None  # Its recorder or another recovery has just finished it.
+    except CaptureError as error:
+        return Recovery("failed", partial, str(error))
+    except OSError as error:
+        message = f"Cannot finish {partial}: {error.strerror}. Copy it elsewhere and try again."
+        return Recovery("failed", partial, message)
+
+
+def _lock(file: FileIO) -> bool:
+    for wait_s in _LOCK_WAITS_S:
+        time.sleep(wait_s)
+        if try_lock(file):
+            return True
+    return False
+
+
+def _finish(partial: Path, file: FileIO) -> Recovery:
+    capture = open_capture(partial)
+    path = CaptureWriter(file).finish(INTERRUPTED)
+    message = f"Recovered {path}: {capture.length_text}."
+    if path != final_path(partial):
+        message += f" The name {final_path(partial).name} belongs to another file."
+    return Recovery("recovered", path, message)
