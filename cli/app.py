@@ -1,9 +1,11 @@
 """The `twinscope` command: lists the subcommands and turns a user's mistake into one line."""
 
+import io
 import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -16,7 +18,12 @@ _COMMANDS = {
     "Simulate": ("simulate", "scan", "reproduce"),
 }
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="rich",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for _panel, _names in _COMMANDS.items():
     for _name in _names:
         if find_spec(f".{_name}", __package__):
@@ -24,16 +31,51 @@ for _panel, _names in _COMMANDS.items():
             app.command(_name, rich_help_panel=_panel)(getattr(_module, _name))
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"twinscope {version('twinscope')}")
+        raise typer.Exit
+
+
 @app.callback()
-def start() -> None:
-    """Show how many dimensions coupled chaotic circuits have."""
+def _describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Show how many dimensions coupled chaotic circuits have.
+
+    With no command, it opens the window on the simulated bench.
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit. With TWINSCOPE_DEBUG set, a fault keeps its traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected stream on Windows has a code page without Ω or δ.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="twinscope")
-    except (ValueError, OSError) as error:
+        arguments = (sys.argv[1:] if arguments is None else arguments) or _default_command()
+        sys.exit(app(arguments, prog_name="twinscope", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.", error.exit_code)
+    except (ValueError, OSError, MemoryError) as error:
         if os.environ.get("TWINSCOPE_DEBUG"):
             raise
-        say(f"twinscope: {error}")
-        sys.exit(1)
+        _fail(str(error) or "There is not enough memory; choose a shorter range.", 1)
+
+
+def _default_command() -> list[str]:
+    from ..gui.display import problem
+
+    if (why_not := problem()) is None:
+        return ["gui"]
+    say(f"{why_not}\nShowing the readings here instead; Ctrl-C stops.")
+    return ["monitor"]
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"twinscope: {' '.join(message.splitlines())}")
+    sys.exit(status)

@@ -15,7 +15,6 @@ from .output import say
 if TYPE_CHECKING:
     from ..daq.acquisition import Acquisition
     from ..daq.sources.source import SourceSettings
-    from ..daq.timeline import Ending
 
 POLL_S = 0.05
 _LAGGING_DISK_S = 1.0
@@ -119,7 +118,7 @@ def running(acquisition: "Acquisition", note: str | None, *, planned: bool) -> I
             raise
         path = acquisition.stop(Ending("stopped", run.stop_reason or ""))
     recording = acquisition.recording
-    ending: Ending | None = recording.ending if recording else acquisition.ending
+    ending = recording.ending if recording else acquisition.ending
     if recording is not None and path is not None:
         say(f"Saved {recording.recorded_s:.6g} s to {path}")
     if ending is not None and ending.status == "failed":

@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self, get_args
+from typing import Self
 
 import numpy as np
 
 from ..methods.chart import Chart, Guide, Series, Style
-from ..methods.synchrony_result import State
+from ..methods.synchrony_result import STATES
 from .reading import Reading
 
 _MOST_TICKS = 12
@@ -63,12 +63,12 @@ def against_coupling(readings: Sequence[Reading]) -> tuple[Chart, ...]:
             places = np.array([place for place, _ in pairs])
             way = "way back" if back else "way out"
             values = np.array([pair.phase_locking for _, pair in pairs], dtype=float)
-            ranks = np.array([get_args(State).index(pair.state) for _, pair in pairs])
+            ranks = np.array([STATES.index(pair.state) for _, pair in pairs])
             locking.append(Series(way, places, values, None, "marked", bool(back)))
             states.append(Series(way, places, ranks, None, "marked", bool(back)))
     charts = [Chart("Dimensions", x_label, "Dimension", tuple(dimensions), x_ticks=ticks)]
     if locking:
-        named = tuple((float(rank), state) for rank, state in enumerate(get_args(State)))
+        named = tuple((float(rank), state) for rank, state in enumerate(STATES))
         charts += [
             Chart("Synchronization", x_label, "State", tuple(states), x_ticks=ticks, y_ticks=named),
             Chart("Phase locking", x_label, "Locking (0 to 1)", tuple(locking), x_ticks=ticks),
