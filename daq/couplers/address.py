@@ -29,4 +29,12 @@ def open_coupler(text: str | None, source: Source) -> Coupler:
             if not isinstance(source, SimulatedBench):
                 raise ValueError("The coupler sim turns only the simulated bench's resistor.")
             return SimulatedCoupler(source)
+        case "decade", True:
+            from .decade import DecadeCoupler
+
+            return DecadeCoupler(target)
+        case "ao", True:
+            from .multiplier import MultiplierCoupler
+
+            return MultiplierCoupler(target)
     raise ValueError(f"{text!r} is not a coupler. Write {COUPLER_FORMS}.")

@@ -1,0 +1,169 @@
+"""What one family of oscilloscopes has to say of itself: its commands, and how to read a trace."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..link import BadReplyError, Link
+
+State: TypeAlias = Literal["busy", "waiting", "stopped"]
+"""Filling the memory (before or after the trigger), ready for a trigger, or done."""
+
+MOST_POINTS = 25_000_000
+
+_PREAMBLE = (
+    "format", "type", "points", "count", "xinc", "xorigin", "xref", "yinc", "yorigin", "yref",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trace:
+    """One channel of a record: volts = (code - zero_code) * volts_per_code + offset_v."""
+
+    codes: NDArray[np.integer[Any]]
+    interval_s: float
+    volts_per_code: float
+    zero_code: float = 0.0
+    offset_v: float = 0.0
+    hole_code: int | None = None
+    """The code that stands for "no sample here"."""
+
+    def volts(self) -> NDArray[np.float32]:
+        volts = self._scaled(self.codes)
+        if self.hole_code is not None:
+            volts[self.codes == self.hole_code] = np.nan
+        return volts
+
+    def limits_v(self) -> tuple[float, float]:
+        """Return where clipping begins: converters stop a little short of the last codes."""
+        codes = np.iinfo(self.codes.dtype)
+        margin = (codes.max - codes.min) / 255
+        low, high = sorted(self._scaled(np.array([codes.min + margin, codes.max - margin])))
+        return round(float(low), 6), round(float(high), 6)
+
+    def _scaled(self, codes: NDArray[Any]) -> NDArray[np.float32]:
+        volts = codes.astype(np.float32)
+        volts -= self.zero_code
+        volts *= self.volts_per_code
+        volts += self.offset_v
+        return volts
+
+
+class Dialect(ABC):
+    """Subclasses fill in the commands below and write `download`; `ScopeSource` does the rest."""
+
+    family: ClassVar[str]
+    models: ClassVar[str]
+    """A regular expression for the start of "MAKER,MODEL", in capitals and without spaces."""
+
+    prepare_commands: tuple[str, ...] = ()
+    channel_commands: tuple[str, ...]
+    """Switch channel {n} on, DC-coupled and centred on 0 V, at {volts} a division."""
+    channel_off_command: str
+    probe_query: str
+    timing_commands: tuple[str, ...]
+    """Set {depth} points and {seconds} a division, with roll mode off."""
+    arm_commands: tuple[str, ...]
+    force_command: str
+    state_query: str
+    states: ClassVar[Mapping[str, State]]
+    """The replies to `state_query`, in capitals. Any other means "busy"."""
+
+    depths: tuple[int, ...]
+    divisions = 10
+    time_steps: tuple[float, ...] = (1, 2, 5)
+    half_height_divisions = 4.0
+    """How far the converter reaches on each side of the centre, which may be off the screen."""
+    command_gap_s = 0.0
+
+    def __init__(self, link: Link, model: str, channels: Sequence[int]) -> None:
+        self.link, self.model, self.channels = link, model, tuple(channels)
+        link.command_gap_s = self.command_gap_s
+
+    @property
+    def channel_count(self) -> int:
+        """Every maker here ends the model's number with its number of channels."""
+        number = re.search(r"\d+", self.model)
+        return int(number[0][-1]) if number and number[0][-1] in "2468" else 4
+
+    def spans_s(self) -> list[float]:
+        """List the lengths of time that a record can have, shortest first."""
+        scales = _ladder(self.time_steps, range(-6, 2))
+        return [round(scale * self.divisions, 9) for scale in scales if scale <= 50]
+
+    def volts_per_division(self, range_v: float) -> float:
+        scales = _ladder((1, 2, 5), range(-3, 3))
+        return _first_from(scales, range_v / self.half_height_divisions)
+
+    def set_channels(self, range_v: float) -> None:
+        self.link.write(*self.prepare_commands)
+        volts = f"{self.volts_per_division(range_v):g}"
+        for n in self.channels:
+            self.link.write(*(each.format(n=n, volts=volts) for each in self.channel_commands))
+        for n in sorted(set(range(1, self.channel_count + 1)) - set(self.channels)):
+            self.link.write(self.channel_off_command.format(n=n))
+
+    def set_timing(self, span_s: float, rate_hz: float) -> None:
+        """Ask for records of `span_s`, with the least memory that gives `rate_hz` or more."""
+        depth = self.spell_depth(int(_first_from(self.depths, span_s * rate_hz)))
+        seconds = f"{span_s / self.divisions:g}"
+        self.link.write(*(c.format(depth=depth, seconds=seconds) for c in self.timing_commands))
+
+    def spell_depth(self, points: int) -> str:
+        return str(points)
+
+    def probe_factor(self, channel: int) -> float | None:
+        return self.link.optional_number(self.probe_query.format(n=channel))
+
+    def state(self) -> State:
+        reply = self.link.ask(self.state_query)
+        return self.states.get(reply.rpartition(" ")[2].upper(), "busy")
+
+    @abstractmethod
+    def download(self, channel: int) -> Trace:
+        """Read the whole memory of one channel from the stopped oscilloscope."""
+
+    def read_codes(
+        self, points: float, dtype: str, page: Callable[[int], bytes]
+    ) -> NDArray[np.integer[Any]]:
+        """Collect `points` codes. `page` reads a block that begins at the point given, from 0."""
+        if not 0 < points <= MOST_POINTS:
+            raise BadReplyError(
+                f"it reports {points:.0f} points, and 1 to {MOST_POINTS} can be read"
+            )
+        width, data = np.dtype(dtype).itemsize, bytearray()
+        while len(data) < round(points) * width and (more := page(len(data) // width)):
+            data += more
+            if len(more) % width:
+                break
+        if len(data) != round(points) * width:
+            raise BadReplyError(f"{len(data) // width} of {points:.0f} points came")
+        return np.frombuffer(data, dtype)
+
+    def read_whole(self, points: float, dtype: str, query: str) -> NDArray[np.integer[Any]]:
+        """Read `points` codes that come as one block."""
+        return self.read_codes(points, dtype, lambda at: b"" if at else self.link.block(query))
+
+    def read_preamble(self) -> dict[str, float]:
+        """Read the ten numbers by which Rigol and Keysight describe a trace."""
+        # A DSO-X 2022A is known to answer a bare "+0" now and then.
+        for _ in range(2):
+            reply = self.link.ask(":WAV:PRE?")
+            try:
+                return dict(zip(_PREAMBLE, map(float, reply.split(",")), strict=True))
+            except ValueError:
+                continue
+        raise BadReplyError(f"its preamble was {reply[:40]!r}")
+
+
+def _ladder(steps: Sequence[float], powers: range) -> list[float]:
+    return [float(f"{step}e{power}") for power in powers for step in steps]
+
+
+def _first_from(choices: Sequence[float], least: float) -> float:
+    return next((choice for choice in choices if choice >= least * (1 - 1e-9)), choices[-1])

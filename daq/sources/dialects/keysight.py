@@ -1,0 +1,62 @@
+"""Keysight (and Agilent) InfiniiVision."""
+
+from .dialect import MOST_POINTS, Dialect, State, Trace
+
+_RUNNING = 1 << 3
+_WAITING_FOR_TRIGGER = 1 << 5
+
+
+class InfiniiVision(Dialect):
+    family = "Keysight InfiniiVision"
+    # Infiniium models (DSOS254A, DSOX92004A, DSO9104A) scale their data in another way.
+    models = r"(KEYSIGHT|AGILENT)[^,]*,((DSO|MSO|EDU)-?X[1-46]|(DSO|MSO)[567])\d{3}(?!\d)"
+
+    prepare_commands = (":TIM:MODE MAIN", ":ACQ:TYPE NORM")
+    channel_commands = (
+        ":CHAN{n}:DISP 1",
+        ":CHAN{n}:COUP DC",
+        ":CHAN{n}:SCAL {volts}",
+        ":CHAN{n}:OFFS 0",
+    )
+    channel_off_command = ":CHAN{n}:DISP 0"
+    probe_query = ":CHAN{n}:PROB?"
+    arm_commands = (":SING",)
+    force_command = ":TRIG:FORC"
+    depths = (MOST_POINTS,)
+    time_steps = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+
+    def volts_per_division(self, range_v: float) -> float:
+        """Any scale is taken. The margin keeps the codes that mark clipping outside the range."""
+        return 1.04 * range_v / self.half_height_divisions
+
+    def set_timing(self, span_s: float, rate_hz: float) -> None:
+        """The oscilloscope chooses its depth and rate itself."""
+        self.link.write(f":TIM:RANG {span_s:g}", ":STOP")
+        self.link.ask("*OPC?")
+
+    def state(self) -> State:
+        condition = round(self.link.number(":OPER:COND?"))
+        if not condition & _RUNNING:
+            return "stopped"
+        return "waiting" if condition & _WAITING_FOR_TRIGGER else "busy"
+
+    def download(self, channel: int) -> Trace:
+        self.link.write(
+            f":WAV:SOUR CHAN{channel}",
+            ":WAV:FORM WORD",
+            ":WAV:BYT LSBF",
+            ":WAV:UNS 1",
+            ":WAV:POIN:MODE RAW",
+            # Asked for fewer points, it would skip samples without filtering.
+            ":WAV:POIN MAX",
+        )
+        preamble = self.read_preamble()
+        codes = self.read_whole(preamble["points"], "<u2", ":WAV:DATA?")
+        return Trace(
+            codes,
+            preamble["xinc"],
+            preamble["yinc"],
+            zero_code=preamble["yref"],
+            offset_v=preamble["yorigin"],
+            hole_code=0,
+        )

@@ -1,0 +1,39 @@
+"""Picks the dialect from an oscilloscope's answer to `*IDN?`."""
+
+import re
+from collections.abc import Sequence
+
+from ...errors import InstrumentError
+from ..link import Link
+from .dialect import Dialect
+from .keysight import InfiniiVision
+from .rigol import RigolDho, RigolDs1000z, RigolMso5000
+from .siglent import Siglent
+from .siglent_xe import SiglentXe
+from .tektronix import TektronixDpo2000, TektronixMdo, TektronixSeries, TektronixTbs2000
+
+DIALECTS: tuple[type[Dialect], ...] = (
+    RigolDs1000z,
+    RigolDho,
+    RigolMso5000,
+    InfiniiVision,
+    TektronixTbs2000,
+    TektronixDpo2000,
+    TektronixMdo,
+    TektronixSeries,
+    SiglentXe,
+    Siglent,
+)
+
+
+def recognize(link: Link, channels: Sequence[int]) -> Dialect:
+    """Return the dialect of the oscilloscope on `link`. A stranger is sent nothing more."""
+    # An instrument that was left with its headers on repeats the query.
+    identity = link.identity.upper().removeprefix("*IDN").replace(" ", "")
+    for dialect in DIALECTS:
+        if re.match(dialect.models, identity):
+            return dialect(link, identity.split(",")[1], channels)
+    raise InstrumentError(
+        f"{link.resource} calls itself {link.identity[:80]!r}, which is not a supported "
+        f"oscilloscope. These are: {', '.join(dialect.family for dialect in DIALECTS)}."
+    )

@@ -1,0 +1,81 @@
+"""Rigol DS1000Z, MSO5000 and DHO."""
+
+from types import MappingProxyType
+
+from ..link import parse_number
+from .dialect import Dialect, Trace
+
+_PAGE_BYTES = 250_000
+
+
+class RigolMso5000(Dialect):
+    family = "Rigol MSO5000"
+    models = r"RIGOL[^,]*,MSO5\d{3}"
+
+    prepare_commands = (":TIM:MODE MAIN", ":ACQ:TYPE NORM")
+    channel_commands = (
+        ":CHAN{n}:DISP 1",
+        ":CHAN{n}:COUP DC",
+        ":CHAN{n}:SCAL {volts}",
+        ":CHAN{n}:OFFS 0",
+    )
+    channel_off_command = ":CHAN{n}:DISP 0"
+    probe_query = ":CHAN{n}:PROB?"
+    # The depth can be changed only while the oscilloscope runs.
+    timing_commands: tuple[str, ...] = (
+        ":TRIG:SWE AUTO",
+        ":RUN",
+        ":ACQ:MDEP {depth}",
+        ":TIM:MAIN:SCAL {seconds}",
+    )
+    arm_commands = (":SING",)
+    force_command = ":TFOR"
+    state_query = ":TRIG:STAT?"
+    states = MappingProxyType({"WAIT": "waiting", "STOP": "stopped"})
+    depths: tuple[int, ...] = (1_000, 10_000, 100_000, 1_000_000, 10_000_000, 25_000_000)
+    code_bytes = 1
+
+    def download(self, channel: int) -> Trace:
+        link = self.link
+        form = "WORD" if self.code_bytes == 2 else "BYTE"
+        link.write(f":WAV:SOUR CHAN{channel}", ":WAV:MODE RAW", f":WAV:FORM {form}")
+        preamble, points = self.read_preamble(), self._points()
+
+        def page(start: int) -> bytes:
+            stop = min(points, start + _PAGE_BYTES // self.code_bytes)
+            link.write(f":WAV:STAR {start + 1}", f":WAV:STOP {stop}")
+            return link.block(":WAV:DATA?")
+
+        codes = self.read_codes(points, f"<u{self.code_bytes}", page)
+        zero_code = preamble["yorigin"] + preamble["yref"]
+        return Trace(codes, preamble["xinc"], preamble["yinc"], zero_code)
+
+    def _points(self) -> int:
+        """The preamble's count is that of a page, or of the screen, on some firmware."""
+        link = self.link
+        depth = parse_number(link.ask(":ACQ:MDEP?"))
+        if depth is None:  # AUTO
+            depth = link.number(":ACQ:SRAT?") * link.number(":TIM:MAIN:SCAL?") * self.divisions
+        return round(depth)
+
+
+class RigolDho(RigolMso5000):
+    family = "Rigol DHO"
+    models = r"RIGOL[^,]*,(DHO|HDO)\d{3}"
+
+    # Leaving the raw mode makes a DHO take note of the new depth when it is next asked for it.
+    timing_commands = (":TIM:ROLL 0", *RigolMso5000.timing_commands, ":WAV:MODE NORM")
+    code_bytes = 2
+
+
+class RigolDs1000z(RigolMso5000):
+    family = "Rigol DS1000Z"
+    models = r"RIGOL[^,]*,(DS|MSO)1\d{3}Z"
+
+    divisions = 12
+    half_height_divisions = 5.0
+
+    def set_channels(self, range_v: float) -> None:
+        super().set_channels(range_v)
+        sharers = 4 if len(self.channels) > 2 else len(self.channels)
+        self.depths = tuple(12_000 * 10**power // sharers for power in range(4))

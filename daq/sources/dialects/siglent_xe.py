@@ -1,0 +1,46 @@
+"""Siglent SDS1000X-E, SDS1000X-U and SDS2000X-E, which speak the older of Siglent's dialects."""
+
+from types import MappingProxyType
+
+from .dialect import Dialect, Trace
+
+_CODES_PER_DIVISION = 25
+
+
+class SiglentXe(Dialect):
+    family = "Siglent SDS X-E"
+    models = r"SIGLENT[^,]*,SDS[12]\d{3}X-[EUC]"
+
+    prepare_commands = ("CHDR OFF",)
+    channel_commands = ("C{n}:TRA ON", "C{n}:CPL D1M", "C{n}:VDIV {volts}", "C{n}:OFST 0")
+    channel_off_command = "C{n}:TRA OFF"
+    probe_query = "C{n}:ATTN?"
+    # The depth can be changed only with the automatic trigger.
+    timing_commands = ("TRMD AUTO", "MSIZ {depth}", "TDIV {seconds}")
+    arm_commands = ("STOP", "TRMD SINGLE")
+    force_command = "FRTR"
+    state_query = "SAST?"
+    states = MappingProxyType({"READY": "waiting", "STOP": "stopped"})
+    divisions = 14
+    half_height_divisions = 5.0
+
+    def set_channels(self, range_v: float) -> None:
+        super().set_channels(range_v)
+        # Not every firmware is known to force a trigger, so let the signal itself give one.
+        first = self.channels[0]
+        self.link.write(f"TRSE EDGE,SR,C{first},HT,OFF", f"C{first}:TRLV 0")
+        # Channels 1 and 2 share a converter and its memory, as do 3 and 4.
+        is_shared = len({(n + 1) // 2 for n in self.channels}) < len(self.channels)
+        self.depths = tuple((7_000 if is_shared else 14_000) * 10**power for power in range(4))
+
+    def spell_depth(self, points: int) -> str:
+        return f"{points / 1e6:g}M" if points >= 1e6 else f"{points // 1000}K"
+
+    def download(self, channel: int) -> Trace:
+        link = self.link
+        link.write("WFSU SP,1,NP,0,FP,0")
+        volts_per_code = link.number(f"C{channel}:VDIV?") / _CODES_PER_DIVISION
+        offset_v = link.number(f"C{channel}:OFST?")
+        rate_hz = link.number("SARA?")
+        codes = self.read_whole(link.number(f"SANU? C{channel}"), "i1", f"C{channel}:WF? DAT2")
+        return Trace(codes, 1 / rate_hz if rate_hz else 0.0, volts_per_code, offset_v=-offset_v)

@@ -1,0 +1,202 @@
+"""An oscilloscope as a source: deep single-shot records, one after another, with dead time."""
+
+import math
+import re
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import InstrumentError
+from ..stream import Block, Channel, StreamInfo
+from .dialects.dialect import Dialect
+from .dialects.known import recognize
+from .link import BadReplyError, Link
+from .resample import resample, resampled_rate_hz
+from .shot import Record, Shot
+from .source import SourceSettings
+
+_FEWEST_SAMPLES = 10_000
+"""A small memory may give shorter records than were asked for, but not shorter than this."""
+
+
+class ScopeSource:
+    """A VISA resource, and after it the channels if they are not the first two: `…,CH1,CH3`.
+
+    `start` takes the first record, since only a record shows the rate and ranges that were
+    granted. That takes seconds; `close`, from any thread, cuts it short.
+    """
+
+    def __init__(self, address: str) -> None:
+        self._resource, self._channels = _split(address)
+        self._link: Link | None = None
+        self._run: _Run | None = None
+        self._closed = threading.Event()
+
+    def start(self, settings: SourceSettings) -> StreamInfo:
+        self.close()
+        self._closed = closed = threading.Event()
+        self._link = link = Link(self._resource)
+        try:
+            scope = recognize(link, self._channels)
+            if max(self._channels) > scope.channel_count:
+                raise InstrumentError(
+                    f"The {scope.model} at {self._resource} has no channel {max(self._channels)}."
+                )
+            self._run = run = _Run(scope, settings, closed)
+        except BaseException:
+            self.close()
+            raise
+        return run.info
+
+    def read(self, timeout_s: float) -> Block | None:
+        if (run := self._run) is None:
+            raise InstrumentError(f"The connection to {self._resource} is closed.")
+        return run.read(timeout_s)
+
+    def close(self) -> None:
+        self._closed.set()
+        link, self._link, self._run = self._link, None, None
+        if link:
+            link.close()
+
+
+class _Run:
+    """The steps that all dialects share, from setting up to blocks at the rate asked for."""
+
+    def __init__(self, scope: Dialect, settings: SourceSettings, closed: threading.Event) -> None:
+        self._scope, self._settings, self._closed = scope, settings, closed
+        self._shot: Shot | None = None
+        self._first: Record | None = None
+        self._previous = np.empty(0, np.float32)
+        self._is_retry = False
+        self._next_sample = 0
+        scope.set_channels(settings.range_v)
+        probes = [scope.probe_factor(channel) for channel in scope.channels]
+        first = self._first_record()
+        self._waiting: Block | None = self._block(first, first.ended_at)
+        # Later records are compared with this one, for which its samples are not needed.
+        self._first, self._points = replace(first, volts=first.volts[:, :0].copy()), first.points
+        self.info = self._describe(first, self._waiting, probes)
+
+    def read(self, timeout_s: float) -> Block | None:
+        if self._waiting:
+            block, self._waiting = self._waiting, None
+            return block
+        record = self._wait(timeout_s)
+        if record is None or self._first is None:
+            return None
+        if record.limits_v != self._first.limits_v:  # Somebody turned a knob.
+            self._scope.set_channels(self._settings.range_v)
+        return self._block(record, self._first.ended_at)
+
+    def _first_record(self) -> Record:
+        """Take records over ever less time until one is sampled fast enough."""
+        scope, rate_hz = self._scope, self._settings.rate_hz
+        wanted_s = self._settings.record_samples / rate_hz
+        longest_s = max(scope.depths) / rate_hz
+        fewest = min(_FEWEST_SAMPLES, self._settings.record_samples)
+        found = f"its time base allows no such record at {rate_hz:g} S/s"
+        for _ in range(4):
+            spans_s = [span_s for span_s in scope.spans_s() if span_s <= longest_s * (1 + 1e-6)]
+            if not spans_s or spans_s[-1] * rate_hz < fewest * (1 - 1e-6):
+                break
+            self._span_s = next((s for s in spans_s if s >= wanted_s * (1 - 1e-9)), spans_s[-1])
+            scope.set_timing(self._span_s, rate_hz)
+            while (record := self._wait(math.inf)) is None:
+                if self._closed.is_set():
+                    raise InstrumentError(f"The connection to {scope.link.resource} was closed.")
+            if record.rate_hz >= rate_hz * (1 - 1e-6):
+                return record
+            found = f"it took {record.points} points at {record.rate_hz:g} S/s"
+            longest_s = self._span_s * record.rate_hz / rate_hz
+        raise InstrumentError(
+            f"The {scope.model} at {scope.link.resource} cannot take {fewest} samples at "
+            f"{rate_hz:g} S/s: {found}. Ask for another --rate or fewer --points."
+        )
+
+    def _wait(self, timeout_s: float) -> Record | None:
+        """Wait for a sound record. A bad one is taken again once, from a fresh set-up."""
+        scope = self._scope
+        try:
+            self._shot = self._shot or Shot(scope, self._span_s)
+            record = self._shot.wait(timeout_s, self._closed)
+            if record:
+                self._check(record)
+                self._shot, self._is_retry = None, False
+            return record
+        except BadReplyError as error:
+            self._shot = None
+            scope.link.resynchronize()
+            if self._is_retry:
+                raise InstrumentError(
+                    f"The {scope.model} at {scope.link.resource} gave a bad record twice: "
+                    f"{error}. Press its Default key, or restart it."
+                ) from error
+            self._is_retry = True
+            scope.set_channels(self._settings.range_v)
+            scope.set_timing(self._span_s, self._settings.rate_hz)
+            return None
+
+    def _check(self, record: Record) -> None:
+        if self._first is None:
+            wanted_s = min(self._span_s, self._settings.record_samples / self._settings.rate_hz)
+            if record.points < 0.9 * wanted_s * record.rate_hz:
+                raise BadReplyError(
+                    f"it spans {record.points / record.rate_hz:g} s, not {self._span_s:g} s"
+                )
+        elif record.rate_hz != self._first.rate_hz or record.points < 0.99 * self._points:
+            raise BadReplyError(
+                f"it holds {record.points} points at {record.rate_hz:g} S/s, not {self._points} "
+                f"at {self._first.rate_hz:g} S/s"
+            )
+        head = record.volts[:, :1000].copy()
+        if not record.seen_running and np.array_equal(head, self._previous):
+            raise BadReplyError("it did not arm, and still holds the record before")
+        self._previous = head
+
+    def _block(self, record: Record, first_ended_at: float) -> Block:
+        rate_hz = self._settings.rate_hz
+        volts = resample(record.volts, record.rate_hz, rate_hz, self._settings.record_samples)
+        # Oscilloscopes have no clock that runs between records, so the computer's places them.
+        first_sample = max(self._next_sample, round((record.ended_at - first_ended_at) * rate_hz))
+        self._next_sample = first_sample + volts.shape[1]
+        return Block(first_sample, volts, new_record=True)
+
+    def _describe(self, first: Record, block: Block, probes: list[float | None]) -> StreamInfo:
+        scope, settings = self._scope, self._settings
+        rate_hz = resampled_rate_hz(first.rate_hz, settings.rate_hz)
+        channels = tuple(
+            Channel(f"CH{number}", "V", *limits_v, step_v)
+            for number, limits_v, step_v in zip(
+                scope.channels, first.limits_v, first.steps_v, strict=True
+            )
+        )
+        snapshot = {
+            "resource": scope.link.resource,
+            "identity": scope.link.identity,
+            "dialect": scope.family,
+            "requested_rate_hz": settings.rate_hz,
+            "requested_range_v": settings.range_v,
+            "native_rate_hz": first.rate_hz,
+            "native_points": first.points,
+            "resampled": not math.isclose(first.rate_hz, rate_hz, rel_tol=1e-6),
+            "record_samples": block.samples,
+            "probe_factors": probes,
+        }
+        reading_s = time.monotonic() - first.ended_at
+        interval_s = 2 * max(self._span_s, first.points / first.rate_hz) + 2 * reading_s
+        instrument = f"{scope.family.split()[0]} {scope.link.identity.split(',')[1].strip()}"
+        return StreamInfo(rate_hz, channels, instrument, False, snapshot, interval_s)
+
+
+def _split(address: str) -> tuple[str, tuple[int, ...]]:
+    # A resource can hold a comma of its own, as in TCPIP0::host::gpib0,7::INSTR.
+    match = re.fullmatch(r"(.+?)((?:\s*,\s*(?:C|CH|CHAN)?[1-8])*)", address, re.IGNORECASE)
+    if not match or not address.isprintable():
+        raise ValueError(f"{address!r} is not a VISA resource.")
+    channels = tuple(int(number) for number in re.findall(r"\d", match[2])) or (1, 2)
+    if len(set(channels)) < len(channels):
+        raise ValueError(f"Name each channel of {match[1]} once.")
+    return match[1], channels
