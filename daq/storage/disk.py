@@ -15,6 +15,7 @@ else:
 
 # Windows forbids reading a locked byte, so the lock lies far beyond the end of any capture.
 _LOCKED_BYTE = 2**42
+_LOCK_WAITS_S = (0.01, 0.02, 0.04)
 _BUSY_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
 
 
@@ -32,6 +33,30 @@ def try_lock(file: FileIO, *, shared: bool = False) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+def lock(file: FileIO) -> bool:
+    """Like `try_lock`, but outwait a reader that only looks whether the recording is running."""
+    for wait_s in _LOCK_WAITS_S:
+        if try_lock(file):
+            return True
+        time.sleep(wait_s)
+    return try_lock(file)
+
+
+def still_named(file: FileIO) -> bool:
+    """Tell whether an open file has been neither removed nor renamed."""
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(file.fileno()), Path(file.name).stat())
+    return False
+
+
+def remove_locked(file: FileIO) -> None:
+    """Remove and close a file, so that nobody can lock it in between and then lose it."""
+    if sys.platform == "win32":
+        file.close()  # If someone opens it now, Windows refuses the removal.
+    Path(file.name).unlink()
+    file.close()
 
 
 def sync(file: FileIO) -> None:

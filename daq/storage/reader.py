@@ -62,7 +62,9 @@ def _describe(file: h5py.File, path: Path) -> Capture:
             f"{layout.FORMAT_VERSION}. Upgrade Twinscope."
         )
     stored = _StoredRun(path.absolute(), layout.read_run_id(file))
-    samples = min(len(dataset) for dataset in layout.channel_datasets(file))
+    samples = len(file[layout.TIME])
+    if any(len(dataset) != samples for dataset in layout.channel_datasets(file)):
+        raise ValueError("its channels differ in length")
     started = file.get("entry/start_time")
     return Capture(
         path,

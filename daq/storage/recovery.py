@@ -1,20 +1,17 @@
 """Finishes recordings that a crash, a kill or a power cut left under their `.partial` name."""
 
 import os
-import time
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 from typing import Literal
 
 from ..errors import CaptureError
-from .disk import try_lock
+from .disk import lock, remove_locked, still_named
 from .paths import PathLike, final_path, is_partial
 from .reader import INTERRUPTED, is_capture, open_capture
 from .writer import CaptureWriter
 
-# A reader holds the lock for an instant, to see whether the recording is running.
-_LOCK_WAITS_S = (0.0, 0.02, 0.05)
 _HDF5_SUFFIXES = (".h5", ".hdf5", ".nxs")
 
 
@@ -58,15 +55,14 @@ def _may_be_recording(path: Path) -> bool:
 def _recover_file(partial: Path) -> Recovery | None:
     try:
         with FileIO(partial, "r+") as file:
-            if not _lock(file):
+            if not lock(file):
                 message = f"{partial} is being recorded, or is open elsewhere: left alone."
                 return Recovery("running", partial, message)
-            status = os.fstat(file.fileno())
-            if not os.path.samestat(status, partial.stat()):
+            if not still_named(file):
                 return None
-            if status.st_size:
+            if os.fstat(file.fileno()).st_size:
                 return _finish(partial, file)
-        partial.unlink()
+            remove_locked(file)
         return Recovery("empty", partial, f"{partial} was empty, and has been removed.")
     except FileNotFoundError:
         return None  # Its recorder or another recovery has just finished it.
@@ -75,14 +71,6 @@ def _recover_file(partial: Path) -> Recovery | None:
     except OSError as error:
         message = f"Cannot finish {partial}: {error.strerror}. Copy it elsewhere and try again."
         return Recovery("failed", partial, message)
-
-
-def _lock(file: FileIO) -> bool:
-    for wait_s in _LOCK_WAITS_S:
-        time.sleep(wait_s)
-        if try_lock(file):
-            return True
-    return False
 
 
 def _finish(partial: Path, file: FileIO) -> Recovery:

@@ -26,8 +26,8 @@ _SUPERBLOCK = struct.Struct("<40xQ48x")  # version 0; the field is where the HDF
 _INDEX_NODE = b"TREE"
 _INDEX_LEVEL_BYTE = 5
 
-SPARE_BYTES = 64 * 1024
-"""Kept allocated past the content, so that a full disk still takes the reason for the end."""
+SPARE_BYTES = 32 * 1024
+"""With the header's size, the room kept so that a full disk still takes the reason for the end."""
 
 
 class NoRoomError(OSError):
@@ -111,11 +111,11 @@ class StagedFile(JournaledFile):
     def flush(self) -> None:
         """Do nothing: h5py calls this, but only `commit` touches the disk."""
 
-    def commit(self, spare_bytes: int = SPARE_BYTES) -> None:
+    def commit(self, *, last: bool = False) -> None:
         """Put all that was written on the disk. After an error, open the file afresh."""
         patches = self._ordered_patches()
         journal = _journal(patches)
-        needed = self._size + max(len(journal), spare_bytes)
+        needed = self._size + max(len(journal), 0 if last else self._header_bytes + SPARE_BYTES)
         self._tail += bytes(self._size - self._committed - len(self._tail))
         try:
             write_at(self._file, self._committed, self._tail)

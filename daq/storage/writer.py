@@ -4,7 +4,6 @@ import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from io import FileIO
 from itertools import islice
@@ -21,7 +20,7 @@ from ..timeline import Ending, Segment
 from . import layout
 from .capture import Capture
 from .clock import sample_times
-from .disk import sync_folder, try_lock, write_at
+from .disk import lock, remove_locked, still_named, sync_folder, write_at
 from .overview import BIN_SAMPLES, bin_extremes
 from .paths import PathLike, check_new_file, final_path, partial_path, publish
 from .staged import SPARE_BYTES, StagedFile
@@ -51,19 +50,9 @@ class CaptureWriter:
         partial = partial_path(check_new_file(path)).absolute()
         header = layout.empty_capture(info, started)
         try:
-            file = FileIO(partial, "x+")
+            return cls(_new_locked_file(partial, header), len(header))
         except OSError as error:
             raise _cannot_write(path, error) from error
-        try:
-            # A file system without locks still records; recovery then refuses to touch it.
-            with suppress(OSError):
-                try_lock(file)
-            write_at(file, 0, header + bytes(SPARE_BYTES))
-        except OSError as error:
-            file.close()
-            partial.unlink()
-            raise _cannot_write(path, error) from error
-        return cls(file, len(header))
 
     @property
     def samples(self) -> int:
@@ -99,7 +88,7 @@ class CaptureWriter:
                 self._hdf[layout.END_REASON][()] = layout.storable(ending.reason[:_LONGEST_REASON])
                 self._hdf[layout.END_STATUS][()] = np.bytes_(ending.status)
             self._hdf.close()
-            self._staged.commit(spare_bytes=0)
+            self._staged.commit(last=True)
             self._staged.trim()
             ours = os.fstat(self._file.fileno())
         finally:
@@ -193,6 +182,24 @@ def save(capture: Capture, path: PathLike) -> Path:
             raise _cannot_write(path, error) from error
         raise
     return Path(path).expanduser().with_name(published.name)
+
+
+def _new_locked_file(path: Path, header: bytes) -> FileIO:
+    while True:
+        file = FileIO(path, "x+")
+        try:
+            locked = lock(file)
+        except OSError:
+            locked = True  # A disk without locks still records; recovery then refuses to act.
+        if locked and still_named(file):
+            break
+        file.close()  # A recovery took the empty file for a leftover.
+    try:
+        write_at(file, 0, header + bytes(len(header) + SPARE_BYTES))
+    except OSError:
+        remove_locked(file)
+        raise
+    return file
 
 
 def _batches(capture: Capture) -> Iterator[list[Entry]]:
