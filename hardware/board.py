@@ -4,13 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .parts import (
-    COUPLING_RESISTORS,
-    HEADROOM_V,
-    PARTS,
-    STANDARD_RESISTORS_OHM,
-    SUPPLY_V,
-)
+from .parts import COUPLING_RESISTORS, HEADROOM_V, PARTS, SUPPLY_V
 from .values import parse_capacitance, parse_resistance
 
 NOMINAL_VALUES: Mapping[str, float] = {
@@ -90,12 +84,16 @@ class Board:
             z_damping=1 / (r(14) * z_farad),
         )
 
+    def fitted_ohm(self, resistance_ohm: float) -> float:
+        """Return the resistor really fitted at a selector setting; other values pass unchanged."""
+        for resistor in COUPLING_RESISTORS:
+            if NOMINAL_VALUES[resistor.reference] == resistance_ohm:
+                return self[resistor.reference]
+        return resistance_ohm
+
     def coupling(self, resistance_ohm: float) -> Coupling:
-        """Compute the coupler's gains. A selector setting uses the resistor fitted there."""
-        fitted = dict(zip(STANDARD_RESISTORS_OHM[1:], COUPLING_RESISTORS, strict=True))
-        if resistance_ohm in fitted:
-            resistance_ohm = self[fitted[resistance_ohm].reference]
-        gain = self["R305"] / resistance_ohm
+        """Compute the coupler's gains with a given coupling resistor."""
+        gain = self["R305"] / self.fitted_ohm(resistance_ohm)
         inverting = self["R302"] / self["R301"]
         non_inverting = (1 + inverting) / (1 + self["R303"] / self["R304"])
         return Coupling(gain * inverting, gain * non_inverting, self["R307"] / self["R306"])

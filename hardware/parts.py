@@ -23,6 +23,8 @@ HEADROOM_V = 1.5
 """How near its rails a TL074's output can come."""
 
 GROUND, POSITIVE_RAIL, NEGATIVE_RAIL = "GND", "VCC", "VEE"
+QUAD_OPAMP_PINS = ((1, 2, 3), (7, 6, 5), (8, 9, 10), (14, 13, 12), (4, 11))
+"""Output, − and + of units A to D, then the positive and negative supplies."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +40,14 @@ class Part:
     unit: int = 1
 
     @property
+    def name(self) -> str:
+        """The reference, with its unit's letter if it is an op-amp: U1A."""
+        return self.reference + ("ABCDE"[self.unit - 1] if self.kind.startswith("opamp") else "")
+
+    @property
     def pins(self) -> tuple[int, ...]:
         if self.kind in ("opamp", "opamp_power"):
-            return ((1, 2, 3), (7, 6, 5), (8, 9, 10), (14, 13, 12), (4, 11))[self.unit - 1]
+            return QUAD_OPAMP_PINS[self.unit - 1]
         return tuple(range(1, len(self.nets) + 1))
 
 

@@ -140,13 +140,17 @@ _PAPER_SYSTEMS = (
 )
 
 
+def as_board(board: BoardLike) -> Board:
+    if board is None or isinstance(board, Board):
+        return board or Board()
+    from ...hardware.board_file import load_board
+
+    return load_board(board)
+
+
 def find_system(name: str, board: BoardLike = None) -> System:
     if name == "circuit":
-        if board is None or isinstance(board, Board):
-            return Circuit(board or Board())
-        from ...hardware.board_file import load_board
-
-        return Circuit(load_board(board))
+        return Circuit(as_board(board))
     for system in _PAPER_SYSTEMS:
         if system.name == name:
             if board is not None:

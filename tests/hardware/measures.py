@@ -1,0 +1,23 @@
+"""The few statistics by which two runs of a chaotic circuit can be compared."""
+
+import numpy as np
+
+_LOCKED_WITHIN = 0.005
+
+
+def frequencies_hz(capture):
+    """Each channel's mean rate of upward zero crossings, from its first crossing to its last."""
+    rates = []
+    for signal in capture.signals:
+        (crossings,) = np.nonzero((signal[:-1] <= 0) & (signal[1:] > 0))
+        rates.append((len(crossings) - 1) / np.ptp(crossings) * capture.rate_hz)
+    return np.array(rates)
+
+
+def ranges_v(capture):
+    return np.ptp(capture.signals, axis=1)
+
+
+def locked(capture):
+    first, second = frequencies_hz(capture)
+    return bool(abs(first - second) < _LOCKED_WITHIN * first)
