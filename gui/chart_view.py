@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QSize, Qt, pyqtSignal
-from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton
+from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton, QWidget
 
 from ..analysis.methods.chart import Chart, channel_color
 from . import theme
@@ -34,6 +34,8 @@ class ChartView(Card):
         self.chart: Chart | None = None
         self.series: list[SeriesItems] = []
         self.guides: list[GuideItems] = []
+        self.follow_span: float | None = None
+        """Show only this much of the end of the x axis."""
         self._steady = steady
         self._frame: tuple[object, ...] = ()
         self._spans: list[tuple[float, float] | None] = [None, None]
@@ -77,9 +79,9 @@ class ChartView(Card):
         self.export.setMenu(menu)
         self.export.setPopupMode(QToolButton.InstantPopup)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        header = row(self.title, self.legend, self._reset, self.export)
-        header.setStretch(1, 1)
-        self.setLayout(column(header, self.plot, self.message, margin=6, spacing=0))
+        self._header = row(self.title, self.legend, self._reset, self.export)
+        self._header.setStretch(1, 1)
+        self.setLayout(column(self._header, self.plot, self.message, margin=6, spacing=0))
         self.show_message("")
 
     def minimumSizeHint(self) -> QSize:
@@ -87,6 +89,9 @@ class ChartView(Card):
 
     def sizeHint(self) -> QSize:
         return QSize(360, 260)
+
+    def add_control(self, control: QWidget) -> None:
+        self._header.insertWidget(self._header.count() - 1, control)
 
     def show_message(self, text: str) -> None:
         """Show, in place of a plot, why there is none."""
@@ -132,7 +137,7 @@ class ChartView(Card):
     def _label(self, chart: Chart) -> None:
         keys = tuple((s.label, s.channel, s.dashed) for s in chart.series if s.label)
         axes = (chart.x_label, chart.y_label, chart.log_x, chart.log_y)
-        frame = (axes, chart.title, chart.x_ticks, keys)
+        frame = (axes, chart.title, chart.x_ticks, chart.y_ticks, keys)
         if frame == self._frame:
             return
         if not self._frame or self._frame[0] != axes:
@@ -147,17 +152,18 @@ class ChartView(Card):
         )
         self.legend.setText(legend)
         self.legend.setToolTip(legend)
-        bottom, left = self.plot.getAxis("bottom"), self.plot.getAxis("left")
-        for axis, text, log in ((bottom, *axes[::2]), (left, *axes[1::2])):
-            axis.setLabel(html.escape(str(text)), color=theme.MUTED)
+        for side, text, log, ticks in (
+            ("bottom", chart.x_label, chart.log_x, chart.x_ticks),
+            ("left", chart.y_label, chart.log_y, chart.y_ticks),
+        ):
+            axis = self.plot.getAxis(side)
+            axis.setLabel(html.escape(text), color=theme.MUTED)
             axis.logMode = log
-        ticks = chart.x_ticks
-        bottom.setTicks(
-            None if ticks is None else [[(float(on_axis(x, chart.log_x)), t) for x, t in ticks]]
-        )
+            axis.setTicks(ticks and [[(float(on_axis(at, log)), name) for at, name in ticks]])
 
     def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
-        levels = on_axis([g.value for g in chart.guides if g.axis == "y"], chart.log_y)
+        guides = [guide.value for guide in chart.guides if guide.axis == "y"]
+        levels = on_axis(guides + [at for at, _ in chart.y_ticks or ()], chart.log_y)
         ticks = on_axis([at for at, _ in chart.x_ticks or ()], chart.log_x)
         markers = any(series.style in ("marked", "points") for series in chart.series)
         wanted = (
@@ -168,6 +174,10 @@ class ChartView(Card):
             if extent is None:
                 continue
             low, high = extent
+            if index == 0 and self.follow_span is not None:
+                begin = max(low, high - self.follow_span)
+                self.box.setXRange(begin, begin + self.follow_span, padding=0)
+                continue
             span = self._spans[index]
             if self._steady and span is not None:
                 fits = span[0] <= low and high <= span[1]

@@ -1,16 +1,19 @@
 """Small widgets in the window's style. Whatever text they are given stays plain text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PyQt5.QtCore import QSize, Qt
 from PyQt5.QtGui import QPainter, QPaintEvent
 from PyQt5.QtWidgets import (
+    QAction,
     QBoxLayout,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSplitter,
     QVBoxLayout,
@@ -42,16 +45,19 @@ class Label(QLabel):
         self.setProperty("role", role)
         self.setText(text)
 
+    def say(self, text: str, role: str | None = None) -> None:
+        self.setText(text)
+        if role is not None:
+            set_role(self, role)
+
 
 class Line(Label):
     """One line that never widens the window: it is cut short, and whole in its tooltip."""
 
     def say(self, text: str, role: str | None = None) -> None:
         if text != self.text():
-            self.setText(text)
             self.setToolTip(plain_tip(text))
-        if role is not None:
-            set_role(self, role)
+        super().say(text, role)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(20, self.fontMetrics().height())
@@ -70,6 +76,40 @@ def button(text: str, on_click: Callable[[], object], tip: str = "", role: str =
     made.setAutoDefault(False)
     made.clicked.connect(lambda: on_click())
     return made
+
+
+def action(
+    parent: QWidget, text: str, run: Callable[[], object], keys: str = "", tip: str = ""
+) -> QAction:
+    made = QAction(text, parent)
+    made.setIconText(text)
+    made.setShortcut(keys)
+    made.setToolTip(plain_tip(f"{tip or text} ({keys})" if keys else tip))
+    made.triggered.connect(lambda: run())
+    return made
+
+
+def field(placeholder: str, tip: str = "") -> QLineEdit:
+    made = QLineEdit()
+    made.setPlaceholderText(placeholder)
+    made.setToolTip(plain_tip(tip))
+    return made
+
+
+def form(rows: Mapping[str, QWidget]) -> QFormLayout:
+    """Put a name before each control. The name shares the control's tooltip."""
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.AllNonFixedFieldsGrow)
+    for name, control in rows.items():
+        label = Label(name, "muted")
+        label.setToolTip(control.toolTip())
+        layout.addRow(label, control)
+    return layout
+
+
+def duration_text(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0, spacing: int = GAP) -> QBoxLayout:
@@ -113,5 +153,7 @@ def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> 
     made.setChildrenCollapsible(False)
     for widget, _ in parts:
         made.addWidget(widget)
-    made.setSizes([100 * weight for _, weight in parts])
+    sizes = [100 * weight for _, weight in parts]
+    made.setSizes(sizes)
+    made.setProperty("first sizes", sizes)
     return made

@@ -1,13 +1,14 @@
 """The pyqtgraph items behind a chart's series and guides. Each is made once, then given data."""
 
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PyQt5.QtCore import Qt
-from PyQt5.QtGui import QColor, QPainterPath, QPen
-from PyQt5.QtWidgets import QGraphicsPathItem
+from PyQt5.QtCore import QRectF, Qt
+from PyQt5.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+from PyQt5.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from ..analysis.methods.chart import Chart, Guide, Series, channel_color
 from . import theme
@@ -15,6 +16,7 @@ from . import theme
 Values: TypeAlias = NDArray[np.float64]
 
 _MOST_WIDE_POINTS = 400  # Qt draws wide or smoothed lines many times slower than thin ones.
+_FEW_DOTS = 2_000
 
 
 def on_axis(values: Any, log: bool) -> Values:
@@ -25,36 +27,73 @@ def on_axis(values: Any, log: bool) -> Values:
     return np.where(np.isfinite(placed), placed, np.nan)
 
 
+class Cloud(QGraphicsItem):
+    """Thousands of one-pixel dots. pyqtgraph's scatter plot is too slow for them at frame rate."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.points = QPolygonF()
+        self.color = QColor()
+        self._bounds = QRectF()
+
+    def set_points(self, x: Values, y: Values) -> None:
+        self.prepareGeometryChange()
+        self.points = pg.functions.create_qpolygonf(len(x))
+        memory = pg.functions.ndarray_from_qpolygonf(self.points)
+        memory[:, 0], memory[:, 1] = x, y
+        self._bounds = self.points.boundingRect()
+
+    def boundingRect(self) -> QRectF:  # noqa: N802
+        margin = 0.02 * (self._bounds.width() + self._bounds.height())
+        return self._bounds.adjusted(-margin, -margin, margin, margin)
+
+    def paint(self, painter: QPainter | None, *_: object, **__: object) -> None:
+        if painter is None or (device := painter.device()) is None:
+            return
+        painter.setPen(QPen(self.color, 0))
+        # Wide dots take Qt's slow path, so a larger dot is made of four thin ones.
+        scale = device.devicePixelRatioF()
+        shifts = (0.0, 1 / scale) if scale > 1.3 or len(self.points) < _FEW_DOTS else (0.0,)
+        placed = painter.transform()
+        for right, down in product(shifts, shifts):
+            painter.setTransform(placed * QTransform.fromTranslate(right, down))
+            painter.drawPoints(self.points)
+
+
 class SeriesItems:
-    """A line, its markers and its interval."""
+    """A line, its markers or dots, and its interval."""
 
     def __init__(self, box: Any) -> None:
         self.line = pg.PlotCurveItem(connect="finite")
-        self.markers = pg.ScatterPlotItem(pen=None)
+        self.markers = pg.ScatterPlotItem(pen=None, size=7)
+        self.cloud = Cloud()
         self.interval = QGraphicsPathItem()
         self._look: tuple[object, ...] = ()
-        for item in (self.interval, self.line, self.markers):
+        for item in (self.interval, self.line, self.markers, self.cloud):
             box.addItem(item, ignoreBounds=True)
 
     def hide(self) -> None:
-        for item in (self.interval, self.line, self.markers):
+        for item in (self.interval, self.line, self.markers, self.cloud):
             item.hide()
 
     def show(self, series: Series, chart: Chart) -> tuple[Values, Values]:
         """Draw the series, and return the positions that the axes should take in."""
-        x, y = on_axis(series.x, chart.log_x), on_axis(series.y, chart.log_y)
+        x, y = on_axis(series.x, chart.log_x), on_axis(series.y + series.nudge, chart.log_y)
         sparse = series.style in ("marked", "points")
-        self._dress(series, wide=series.style != "line" and len(x) <= _MOST_WIDE_POINTS)
+        self._dress(series, wide=sparse and len(x) <= _MOST_WIDE_POINTS)
         self.line.setVisible(series.style in ("line", "marked", "steps"))
-        self.markers.setVisible(sparse or series.style == "cloud")
+        self.markers.setVisible(sparse)
+        self.cloud.setVisible(series.style == "cloud")
         self.interval.setVisible(series.interval is not None)
         if series.style == "steps":
             self.line.setData(np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1], connect="finite")
-        elif self.line.isVisible():
+        elif series.style in ("line", "marked"):
             self.line.setData(x, y, connect="finite")
-        if self.markers.isVisible():
-            placed = np.isfinite(x + y)
+        placed = np.isfinite(x + y)
+        if sparse:
             self.markers.setData(x[placed], y[placed])
+        elif series.style == "cloud":
+            self.cloud.set_points(x[placed], y[placed])
         if series.interval is None:
             return x, y
         low, high = (on_axis(bound, chart.log_y) for bound in series.interval)
@@ -72,7 +111,7 @@ class SeriesItems:
         self.line.setPen(pg.mkPen(color, width=2 if wide else 1, style=dashes))
         self.line.opts["antialias"] = wide
         self.markers.setBrush(color)
-        self.markers.setSize(2 if series.style == "cloud" else 7)
+        self.cloud.color = color.lighter(115)
         bars = series.style in ("marked", "points")
         self.interval.setPen(pg.mkPen(color) if bars else QPen(Qt.PenStyle.NoPen))
         self.interval.setBrush(QColor(color.red(), color.green(), color.blue(), 60))

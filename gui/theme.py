@@ -32,6 +32,8 @@ QFrame[role="notice"] {{ background: #1f3a57; border-radius: 6px; }}
 QLabel[role="heading"] {{ font-weight: bold; }}
 QLabel[role="muted"] {{ color: {MUTED}; }}
 QLabel[role="warning"] {{ color: {WARNING}; }}
+QLabel[role="prompt"] {{ color: {WARNING}; font-size: 20px; font-weight: bold; }}
+QLabel[role="answer"] {{ font-size: 13px; padding-top: 8px; }}
 QLabel[role="recording"] {{ color: {RECORDING}; font-weight: bold; }}
 QPushButton, QToolButton {{
     background: {CONTROL}; border: 1px solid {BORDER}; border-radius: 4px; padding: 4px 9px;

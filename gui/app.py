@@ -1,0 +1,159 @@
+"""Starts Qt and the window, and sees that both end cleanly whatever ends them."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+
+from PyQt5.QtCore import Qt, QTimer
+from PyQt5.QtWidgets import QApplication
+
+from ..daq.sources.source import SourceSettings
+from . import display, theme
+from .preferences import Preferences, Setup
+from .window import MainWindow
+from .worker import explain
+
+# Drawing needs Python's lock many times a frame, and would wait 5 ms for it each time.
+_SWITCH_INTERVAL_S = 0.0005
+_STOP_SIGNALS = {
+    "SIGINT": "Stopped by Ctrl-C.",
+    "SIGBREAK": "Stopped by Ctrl-Break.",
+    "SIGTERM": "Stopped by SIGTERM.",
+    "SIGHUP": "Stopped because the terminal was closed.",
+}
+
+
+def application() -> QApplication:
+    """Return the one application, in our theme."""
+    running = QApplication.instance()
+    if not isinstance(running, QApplication):
+        if sys.platform == "linux":
+            os.environ.setdefault("QT_QPA_PLATFORM", display.platform())
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_UseHighDpiPixmaps)
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DisableWindowContextHelpButton)
+        QApplication.setHighDpiScaleFactorRoundingPolicy(
+            Qt.HighDpiScaleFactorRoundingPolicy.PassThrough
+        )
+        running = QApplication(["twinscope"])
+    theme.apply(running)
+    return running
+
+
+def open_window(
+    file: Path | None = None,
+    setup: Setup | None = None,
+    note: str | None = None,
+) -> MainWindow:
+    """Show the window on a file, or else running. No instrument is contacted unless named."""
+    preferences = Preferences.load()
+    setup = setup or Setup()
+    last = preferences.setup
+    window = MainWindow(preferences, setup, note)
+    if setup.source != "sim":
+        preferences.setup = setup
+    elif last.source == "sim" and setup == Setup():
+        window.bench.setup = last
+    elif last.source != "sim" and file is None:
+        window.banner.notice(
+            f"This is the simulated bench. Last time the source was {last.source}.",
+            ("Use it again", lambda: window.bench.recording or window.bench.use(last)),
+            stay=True,
+        )
+    if file is not None:
+        window.open([file])
+    if file is None or setup.source != "sim":
+        window.bench.preview()
+    window.recover_recordings()
+    window.refresh()
+    window.show()
+    return window
+
+
+def run(
+    file: str | os.PathLike[str] | None = None,
+    source: str = "sim",
+    settings: SourceSettings | None = None,
+    coupler: str | None = None,
+    *,
+    resistance_ohm: float | None = None,
+    note: str | None = None,
+) -> int:
+    """Show the window until it is closed, and return the exit status."""
+    qt = application()
+    setup = Setup(source, settings or SourceSettings(), coupler, resistance_ohm)
+    reasons: list[str] = []
+    with _heeding_signals(qt, reasons):
+        window = open_window(None if file is None else Path(file), setup, note)
+        with smooth_drawing(), _showing_faults(window):
+            try:
+                qt.exec()
+            finally:
+                window.shut_down(reasons[0] if reasons else "The window was closed.")
+    for line in (*(f"Saved {path}" for path in window.saved_on_closing), *window.closing_faults):
+        print(line, file=sys.stderr)
+    return 1 if window.closing_faults else 0
+
+
+@contextmanager
+def smooth_drawing() -> Iterator[None]:
+    """Keep Python's own pauses short, and its collection of widgets on the window's thread."""
+    interval_s = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    # Any thread may set off a collection, but a widget destroyed on another thread crashes Qt.
+    gc.disable()
+    gc.freeze()
+    collector = QTimer()
+    collector.timeout.connect(_collect)
+    collector.start(250)
+    try:
+        yield
+    finally:
+        collector.stop()
+        gc.enable()
+        sys.setswitchinterval(interval_s)
+
+
+def _collect() -> None:
+    _, young_passes, middle_passes = gc.get_count()
+    gc.collect(2 if middle_passes >= 100 else 1 if young_passes >= 10 else 0)
+
+
+@contextmanager
+def _heeding_signals(qt: QApplication, reasons: list[str]) -> Iterator[None]:
+    """Python runs a handler between two of its own steps, which the window's timer provides."""
+    words = {getattr(signal, n): why for n, why in _STOP_SIGNALS.items() if hasattr(signal, n)}
+
+    def heed(number: int, _: object) -> None:
+        reasons.append(words[number])
+        QTimer.singleShot(0, qt.quit)
+
+    heeded = [n for n in words if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
+    before = {number: signal.signal(number, heed) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _showing_faults(window: MainWindow) -> Iterator[None]:
+    """An error in a slot must neither abort the recording, as PyQt would, nor pass unseen."""
+    seen: set[str] = set()
+
+    def show(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
+        if repr(error) not in seen:
+            seen.add(repr(error))
+            window.banner.error(explain(error))
+
+    before, sys.excepthook = sys.excepthook, show
+    try:
+        yield
+    finally:
+        sys.excepthook = before

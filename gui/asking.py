@@ -1,0 +1,61 @@
+"""The questions that the window puts to the user in a dialog of their own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QWidget
+
+from ..daq.storage.load import CAPTURE_SUFFIXES
+from .controls import Label, column
+
+
+def captures(parent: QWidget, folder: Path) -> list[Path]:
+    patterns = " ".join(f"*{suffix}" for suffix in CAPTURE_SUFFIXES)
+    kinds = f"Captures and exports ({patterns});;All files (*)"
+    names, _ = QFileDialog.getOpenFileNames(parent, "Open", str(folder), kinds)
+    return [Path(name) for name in names]
+
+
+def folder(parent: QWidget, title: str, start: Path) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(start))
+    return Path(name) if name else None
+
+
+def new_file(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    """Ask where to write. The answer has the suggested suffix, so it never names a capture."""
+    suffix = suggestion.suffix
+    kind = f"{suffix[1:].upper()} (*{suffix})"
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), kind)
+    if not name:
+        return None
+    if name.lower().endswith(suffix):
+        return Path(name)
+    path = Path(name + suffix)
+    if path.exists() and not agreed(parent, f"{path.name} already exists.", "Replace it"):
+        return None
+    return path
+
+
+def agreed(parent: QWidget, question: str, yes: str, no: str = "Cancel") -> bool:
+    """Ask before doing what cannot be undone. Enter and Escape both mean no."""
+    box = QMessageBox(QMessageBox.NoIcon, "Twinscope", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    accept = box.addButton(yes, QMessageBox.AcceptRole)
+    box.setDefaultButton(box.addButton(no, QMessageBox.RejectRole))
+    box.exec()
+    return box.clickedButton() is accept
+
+
+def choice(parent: QWidget, question: str, choices: Sequence[str]) -> str | None:
+    """Have one of `choices` picked or, if there are none, an answer typed."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Twinscope")
+    answer = QComboBox()
+    answer.addItems(choices)
+    answer.setEditable(not choices)
+    buttons = QDialogButtonBox(QDialogButtonBox.Ok | QDialogButtonBox.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(Label(question, wrap=True), answer, buttons, margin=12))
+    return answer.currentText() if dialog.exec() else None

@@ -1,0 +1,71 @@
+"""The strip under the toolbar where errors and news appear, without stopping anything."""
+
+from collections.abc import Callable
+
+from PyQt5.QtCore import Qt, QTimer
+from PyQt5.QtWidgets import QFrame, QSizePolicy
+
+from .controls import Label, button, row, set_role
+
+_NOTICE_MS = 12_000
+_MOST_CHARACTERS = 600
+
+
+class Banner(QFrame):
+    """An error stays until it is dismissed; a notice goes by itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.label = Label(wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._act: Callable[[], object] = self.hide
+        self.action = button("", self._run_action)
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self.hide)
+        layout = row(self.label, self.action, button("Dismiss", self.hide))
+        layout.setContentsMargins(10, 4, 6, 4)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Maximum)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        """What it says now; "" when it is away."""
+        return "" if self.isHidden() else self.label.text()
+
+    def error(self, text: str, action: tuple[str, Callable[[], object]] | None = None) -> None:
+        self._show(text, "error", action)
+        self._timer.stop()
+
+    def notice(
+        self,
+        text: str,
+        action: tuple[str, Callable[[], object]] | None = None,
+        *,
+        stay: bool = False,
+    ) -> None:
+        self._show(text, "notice", action)
+        if stay:
+            self._timer.stop()
+        else:
+            self._timer.start(_NOTICE_MS)
+
+    def clear_error(self) -> None:
+        """Take an error away, because the user is trying again."""
+        if self.property("role") == "error":
+            self.hide()
+
+    def _show(self, text: str, role: str, action: tuple[str, Callable[[], object]] | None) -> None:
+        self.label.setText(text if len(text) < _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…")
+        set_role(self, role)
+        self.action.setVisible(action is not None)
+        if action is not None:
+            self.action.setText(action[0])
+            self._act = action[1]
+        self.show()
+
+    def _run_action(self) -> None:
+        self.hide()
+        self._act()

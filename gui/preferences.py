@@ -1,0 +1,102 @@
+"""What the window remembers from one start to the next."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+from PyQt5.QtCore import QIODevice, QSaveFile
+
+from ..analysis.workflows.reading import AUTOMATIC, ReadingSettings
+from ..daq.sources.source import SourceSettings
+
+HOME_VARIABLE = "TWINSCOPE_HOME"
+"""Names one folder for both the settings and the captures, in place of the user's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """A source, what is asked of it, and what sets the coupling resistor."""
+
+    source: str = "sim"
+    settings: SourceSettings = field(default_factory=SourceSettings)
+    coupler: str | None = None
+    resistance_ohm: float | None = None
+    """The resistor to begin with. It is not remembered: the bench may have changed since."""
+
+    def to_json(self) -> dict[str, Any]:
+        board = self.settings.board
+        settings = asdict(self.settings) | {"board": board and str(board), "seed": None}
+        return {"source": self.source, "settings": settings, "coupler": self.coupler}
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        board = values["settings"]["board"]
+        settings = SourceSettings(**values["settings"] | {"board": board and Path(board)})
+        return cls(str(values["source"]), settings, values["coupler"] and str(values["coupler"]))
+
+
+@dataclass(slots=True)
+class Preferences:
+    file: Path
+    folder: Path
+    """Where new captures go."""
+    name: str = "run"
+    """What their file names begin with."""
+    setup: Setup = field(default_factory=Setup)
+    reading: ReadingSettings = AUTOMATIC
+    layout: dict[str, str] = field(default_factory=dict)
+    """The state of the window and its controls, by their names."""
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read the saved preferences. Any that are damaged give way to the defaults."""
+        home = os.environ.get(HOME_VARIABLE)
+        file = Path(home or platformdirs.user_config_dir("twinscope", False)) / "window.json"
+        folder = Path(home) if home else platformdirs.user_documents_path() / "Twinscope"
+        try:
+            saved = json.loads(file.read_text(encoding="utf-8"))
+            return cls(
+                file,
+                Path(saved["folder"]),
+                str(saved["name"]),
+                Setup.from_json(saved["setup"]),
+                ReadingSettings.from_json(saved["reading"]),
+                {name: str(state) for name, state in saved["layout"].items()},
+            )
+        except (OSError, ValueError, TypeError, KeyError, AttributeError):
+            return cls(file, folder)
+
+    def save(self) -> None:
+        values = {
+            "folder": str(self.folder),
+            "name": self.name,
+            "setup": self.setup.to_json(),
+            "reading": self.reading.to_json(),
+            "layout": self.layout,
+        }
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        file = QSaveFile(str(self.file))
+        file.open(QIODevice.OpenModeFlag.WriteOnly)
+        file.write(json.dumps(values, indent=2).encode())
+        if not file.commit():
+            raise OSError(f"The settings cannot be saved in {self.file}: {file.errorString()}.")
+
+    def new_capture(self, name: str | None = None) -> Path:
+        """Name a file that is not in use, by the date and time, and make its folder."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OSError(
+                f"The folder {self.folder} cannot be made ({error.strerror}). Choose another."
+            ) from error
+        safe = "".join(c if c.isalnum() or c in " .,=-_" else "_" for c in name or self.name)
+        stem = f"{safe.strip(' .') or 'run'}_{datetime.now():%Y-%m-%d_%H-%M-%S}"
+        taken = {path.name for path in self.folder.glob(f"{stem}*")}
+        names = (f"{stem}_{number}.h5" if number > 1 else f"{stem}.h5" for number in count(1))
+        # A recording under way has a longer name, which begins with the one that it will get.
+        return self.folder / next(n for n in names if not any(t.startswith(n) for t in taken))

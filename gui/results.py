@@ -1,0 +1,49 @@
+"""Results of any method, each as its own words above its own plots."""
+
+from collections.abc import Sequence
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QDialog, QGridLayout, QScrollArea, QWidget
+
+from ..analysis.methods.result import Result
+from .chart_view import ChartView
+from .controls import GAP, Label, button, column, row
+from .desk import Desk
+
+_COLUMNS = 2
+_PLOT_HEIGHT = 250
+
+
+class ResultsDialog(QDialog):
+    """It stands beside the window, so that several ranges or captures can be compared."""
+
+    def __init__(self, desk: Desk, title: str, results: Sequence[Result], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.results = results
+        body = column(Label(title, "muted", wrap=True), margin=10)
+        for result in results:
+            words = Label(result.summary(), "answer", wrap=True)
+            words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            grid = QGridLayout()
+            grid.setSpacing(GAP)
+            for place, chart in enumerate(result.charts()):
+                view = ChartView()
+                view.setFixedHeight(_PLOT_HEIGHT)
+                view.show_chart(chart)
+                grid.addWidget(view, *divmod(place, _COLUMNS))
+            body.addWidget(words)
+            body.addLayout(grid)
+        body.addStretch(1)
+        page = QWidget()
+        page.setLayout(body)
+        scroll = QScrollArea()
+        scroll.setFrameShape(QScrollArea.NoFrame)
+        scroll.setWidgetResizable(True)
+        scroll.setWidget(page)
+        records = [record for result in results for record in result.to_records()]
+        export = button("Export the numbers (CSV)…", lambda: desk.export_table("results", records))
+        self.setLayout(column(scroll, row(None, export, button("Close", self.close), margin=10)))
+        desk.offer_exports(self)
+        self.resize(900, min(620, page.sizeHint().height() + 80))

@@ -1,0 +1,231 @@
+"""The stored view: browse captures, and analyse any region of one as it is moved."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PyQt5.QtWidgets import QDoubleSpinBox, QStackedWidget, QWidget
+
+from ..analysis.methods.chart import Chart
+from ..analysis.workflows.reading import Reading, read_range
+from ..analysis.workflows.windows import LONGEST_WINDOW_SAMPLES, plan_windows, settled_parts
+from ..daq.storage.capture import Capture
+from ..daq.storage.importers.options import AmbiguousFileError
+from ..daq.storage.load import load
+from ..daq.stream import Volts
+from . import asking
+from .capture_list import CaptureList
+from .controls import Card, Label, Line, button, column, field, form, row
+from .desk import Desk
+from .overview import OverviewPane, capture_marks, overview_chart
+from .panel import Panel
+from .studies import Studies
+from .worker import Worker, explain
+
+_HINT = "Choose a capture from the list, or drop a file on the window."
+
+
+class StoredView(QWidget):
+    """The controls at the side. `pane` goes among the shared plots."""
+
+    def __init__(self, desk: Desk, panel: Panel) -> None:
+        super().__init__()
+        self.capture: Capture | None = None
+        """The open capture, with the chosen channels only."""
+        self.reading: Reading | None = None
+        self.worker = Worker(desk.banner.error, newest_only=True)
+        self._desk, self._panel = desk, panel
+        self._whole: Capture | None = None
+        self._volts: Volts | None = None
+        self._note: str | None = ""
+        self._drawn = False
+
+        self.overview = OverviewPane(desk.banner.error)
+        self.overview.show_message(_HINT)
+        self.overview.region_moved.connect(self.analyse)
+        self.list = CaptureList(desk.banner.error)
+        self.list.chosen.connect(self._load)
+        self.studies = Studies(desk, self.overview, self.list, lambda: self.capture)
+        self.list.body.addLayout(row(self.studies.compare, self.studies.report))
+        self.pane = QStackedWidget()
+        self.pane.addWidget(self.overview)
+        self.pane.addWidget(self.studies.comparison)
+
+        self.name = Line("No capture is open", "heading")
+        self.facts = Label("", "muted", wrap=True)
+        self.channels = field(
+            "all", "Channels by name or by position from 1, such as x1,x2 or 1,3."
+        )
+        self.channels.editingFinished.connect(self._choose_channels)
+        self.edges = (QDoubleSpinBox(), QDoubleSpinBox())
+        for edge in self.edges:
+            edge.setKeyboardTracking(False)
+            edge.valueChanged.connect(self._type_region)
+        self.earlier = button("Earlier", lambda: self.step(-1), "The segment before (Alt+Left).")
+        self.later = button("Later", lambda: self.step(1), "The next segment (Alt+Right).")
+        fields = form({"Channels": self.channels, "From": self.edges[0], "To": self.edges[1]})
+        parts = (self.name, self.facts, fields, row(self.earlier, self.later), self.studies)
+        self._details = Card(column(*parts, margin=10))
+        layout = column(self.list, self._details)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def enter(self) -> None:
+        self._drawn = False
+        if not self.list.worker.busy:
+            self.list.show_folder(self.list.folder or self._desk.preferences.folder)
+
+    def refresh(self) -> None:
+        capture, volts = self.capture, self._volts
+        self._details.setEnabled(capture is not None)
+        self.studies.refresh()
+        self.pane.setCurrentIndex(int(self.studies.compare.isChecked()))
+        if self._drawn:
+            return
+        self._drawn = True
+        if capture is None or volts is None:
+            self._panel.clear()
+            self._panel.show_reading(None, None, self._note)
+        else:
+            self._panel.show_reading(self.reading, lambda: volts, self._note)
+            self._panel.show_signals(volts[:, : self._panel.samples_wanted], capture.info)
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Show a folder or a capture. Several captures are compared."""
+        paths = [path.expanduser().absolute() for path in paths]
+        if paths[0].is_dir():
+            self.list.show_folder(paths[0])
+            return
+        self.list.show_folder(paths[0].parent, paths)
+        self._load(paths[0])
+        if len(paths) > 1:
+            self.studies.compare_captures(paths)
+
+    def step(self, by: int) -> None:
+        """Move the region to the next segment or the one before, or along the only one."""
+        if self.capture is None:
+            return
+        start, stop = self.overview.samples
+        parts = settled_parts(self.capture)
+        beyond = [part for part in parts if (part.start >= stop if by > 0 else part.stop <= start)]
+        if beyond:
+            part = beyond[0 if by > 0 else -1]
+            self.overview.select(part.start, min(part.stop, part.start + LONGEST_WINDOW_SAMPLES))
+        elif len(parts) == 1:
+            first = max(0, min(start + by * (stop - start), self.capture.samples - stop + start))
+            self.overview.select(first, first + stop - start)
+
+    def analyse(self) -> None:
+        if (capture := self.capture) is None:
+            return
+        (start, stop), settings = self.overview.samples, self._desk.preferences.reading
+        for edge, sample in zip(self.edges, (start, stop), strict=True):
+            edge.blockSignals(True)
+            edge.setValue(sample / (capture.rate_hz or 1.0))
+            edge.blockSignals(False)
+
+        def read() -> tuple[Reading, Volts]:
+            found = read_range(capture, start, stop, settings, most_samples=LONGEST_WINDOW_SAMPLES)
+            return found, capture.read(found.start, found.stop)
+
+        self.worker.submit(read, lambda found: self._show(*found, None), self._show_no_reading)
+        self._show(self.reading, self._volts, "Analysing…")
+
+    def _show(self, reading: Reading | None, volts: Volts | None, note: str | None) -> None:
+        self.reading, self._volts, self._note, self._drawn = reading, volts, note, False
+
+    def _show_no_reading(self, error: Exception) -> None:
+        self._show(None, None, explain(error))
+
+    def _load(self, path: Path, **importing: Any) -> None:
+        def failed(error: Exception) -> None:
+            self._close(_HINT)
+            retry = None
+            if isinstance(error, AmbiguousFileError) and error.option:
+                retry = ("Choose…", lambda: self._settle(path, error, importing))
+            self._desk.banner.error(explain(error), retry)
+
+        self._desk.banner.clear_error()
+        self._close(f"Opening {path.name}…")
+        self.studies.compare.setChecked(False)
+        self.worker.submit(lambda: _with_overview(load(path, **importing)), self._opened, failed)
+
+    def _settle(self, path: Path, doubt: AmbiguousFileError, importing: dict[str, Any]) -> None:
+        if (answer := asking.choice(self, str(doubt), doubt.choices)) is None:
+            return
+        try:
+            value = float(answer.replace(",", ".")) if doubt.option == "rate_hz" else answer
+        except ValueError:
+            self._desk.banner.error(f"The rate is a number of samples a second, not {answer!r}.")
+        else:
+            self._load(path, **importing | {doubt.option: value})
+
+    def _close(self, message: str) -> None:
+        self.worker.cancel()
+        self.studies.cancel()
+        self.capture = self._whole = None
+        self.overview.show_message(message)
+        self.name.say("No capture is open")
+        self.facts.clear()
+        self.channels.clear()
+        self._show(None, None, "")
+
+    def _opened(self, found: tuple[Capture, Chart]) -> None:
+        capture = self._whole = found[0]
+        self.name.say(capture.path.name if capture.path else "")
+        self.facts.setText(_facts(capture))
+        self.channels.setPlaceholderText(", ".join(capture.channel_names))
+        for edge in self.edges:
+            edge.blockSignals(True)
+            edge.setDecimals(3 if capture.rate_hz else 0)
+            edge.setSuffix(" s" if capture.rate_hz else "")
+            edge.setRange(0, capture.samples / (capture.rate_hz or 1.0))
+            edge.blockSignals(False)
+        self._use(found)
+        first = next(((w.start, w.stop) for w in plan_windows(capture)), (0, capture.samples))
+        self.overview.select(*first)
+        self.analyse()
+
+    def _use(self, found: tuple[Capture, Chart]) -> None:
+        self.capture = found[0]
+        self.overview.show_capture(*found)
+        self._show(None, None, "")
+        self.analyse()
+
+    def _choose_channels(self) -> None:
+        if self._whole is None or not self.channels.isModified():
+            return
+        self.channels.setModified(False)
+        whole, chosen = self._whole, self.channels.text().strip() or None
+        self._desk.banner.clear_error()
+        self.worker.submit(lambda: _with_overview(whole.select(chosen)), self._use)
+
+    def _type_region(self) -> None:
+        per_unit = (self.capture and self.capture.rate_hz) or 1.0
+        start, stop = (round(edge.value() * per_unit) for edge in self.edges)
+        if start >= stop:  # An edge that passes the other takes it along.
+            before, after = self.overview.samples
+            moved_start = self.sender() is self.edges[0]
+            length = after - before
+            start, stop = (start, start + length) if moved_start else (stop - length, stop)
+        self.overview.select(start, stop)
+
+
+def _with_overview(capture: Capture) -> tuple[Capture, Chart]:
+    if not capture.samples:
+        raise ValueError(f"{capture.path} holds no samples.")
+    return capture, replace(overview_chart(capture), guides=capture_marks(capture))
+
+
+def _facts(capture: Capture) -> str:
+    count = len(capture.segments)
+    size = f"{capture.samples:,} samples, no time base"
+    if capture.rate_hz:
+        size = f"{capture.duration_s:.5g} s at {capture.rate_hz / 1e3:.5g} kS/s"
+    lines = [size + f", {count} segments" * (count > 1), capture.info.instrument[:80]]
+    if capture.started is not None:
+        lines.append(f"{capture.started:%Y-%m-%d %H:%M}")
+    if capture.ending is not None and capture.ending.status in ("failed", "interrupted"):
+        lines.append(f"Ended early: {capture.ending.reason[:160]}")
+    return "\n".join(lines)

@@ -1,0 +1,189 @@
+"""The slower questions to put to stored captures: chaos, forecasts, changes, comparisons."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PyQt5.QtWidgets import QMenu, QPushButton, QWidget
+
+from ..analysis.methods.chart import Guide
+from ..analysis.methods.result import Result
+from ..analysis.workflows.reading import Reading, ReadingSettings
+from ..daq.storage.capture import Capture
+from ..daq.storage.load import load
+from .capture_list import CaptureList
+from .controls import button, column, plain_tip
+from .coupling_pane import CouplingPane
+from .desk import Desk
+from .overview import OverviewPane
+from .results import ResultsDialog
+from .worker import Worker, explain
+
+
+class Studies(QWidget):
+    """Runs one study at a time in the background. The methods are imported at first use."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        overview: OverviewPane,
+        captures: CaptureList,
+        capture: Callable[[], Capture | None],
+    ) -> None:
+        super().__init__()
+        self.worker = Worker(desk.banner.error, newest_only=True)
+        self._desk, self._overview, self._list, self._capture = desk, overview, captures, capture
+        self._doing = ""
+        self.comparison = CouplingPane(desk, "comparison", "Analysing…")
+        self.compare = button(
+            "Compare",
+            self._toggle_comparison,
+            "Show every segment of the selected captures against its coupling.",
+        )
+        self.compare.setCheckable(True)
+        self.report = button(
+            "Report…", self.write_report, "Write one HTML page on the selected captures."
+        )
+        self.menu = QMenu(self)
+        self.menu.addAction("Is the region chaotic? Fractal dimension and tests", self._chaos)
+        self.menu.addAction("Forecast the region", self._forecast)
+        self.menu.addAction("Find where the dynamics changed", self._changes)
+        self.menu.addSeparator()
+        self.menu.addAction("Export the region's samples (CSV)…", self._export_samples)
+        self.more = QPushButton("More analysis")
+        self.more.setToolTip(plain_tip("Chaos tests, forecasts and change points."))
+        self.more.setMenu(self.menu)
+        self.setLayout(column(self.more))
+
+    @property
+    def paths(self) -> list[Path]:
+        """The selected captures, or else the open one."""
+        capture = self._capture()
+        return self._list.selected or ([capture.path] if capture and capture.path else [])
+
+    def refresh(self) -> None:
+        for control in (self.compare, self.report):
+            control.setEnabled(bool(self.paths))
+        share = f" {self.worker.progress:.0%}" if self.worker.progress else ""
+        self.more.setText(f"{self._doing}…{share}" if self.worker.busy else "More analysis")
+
+    def cancel(self) -> None:
+        self.worker.cancel()
+        if not self.comparison.readings:
+            self.compare.setChecked(False)
+
+    def write_report(self) -> None:
+        if paths := self.paths:
+            self._desk.report(paths)
+
+    def compare_captures(self, paths: Sequence[Path]) -> None:
+        def show(found: tuple[list[Reading], list[str], list[str]]) -> None:
+            readings, files, problems = found
+            self.comparison.show_readings(readings, files)
+            self.compare.setChecked(bool(readings))
+            if problems:
+                self._desk.banner.error(" ".join(problems))
+
+        self.worker.cancel()
+        self._doing = "Comparing"
+        self.comparison.show_readings(())
+        self.compare.setChecked(True)
+        read = partial(self._read_all, paths, self._capture(), self._desk.preferences.reading)
+        self.worker.submit(read, show)
+
+    def _toggle_comparison(self) -> None:
+        if self.compare.isChecked():
+            self.compare_captures(self.paths)
+        else:
+            self.cancel()
+
+    def _read_all(
+        self, paths: Sequence[Path], opened: Capture | None, settings: ReadingSettings
+    ) -> tuple[list[Reading], list[str], list[str]]:
+        from ..analysis.workflows.batch import analyze_capture
+
+        readings, files, problems = [], [], []
+        for number, path in enumerate(paths):
+
+            def progress(done: int, total: int, number: int = number) -> None:
+                self.worker.report(number + done / max(total, 1), len(paths))
+
+            try:
+                capture = opened if opened is not None and opened.path == path else load(path)
+                segments = analyze_capture(capture, settings, progress=progress).segments
+            except (ValueError, OSError) as error:
+                problems.append(explain(error))
+                continue
+            found = [segment.reading for segment in segments if segment.reading is not None]
+            if not found:
+                problems.append(f"{path.name} has no segment that is long enough to read.")
+            readings += found
+            files += [path.name] * len(found)
+        return readings, files, problems
+
+    def _chaos(self) -> None:
+        def examine(capture: Capture, start: int, stop: int) -> Sequence[Result]:
+            from ..analysis.workflows.chaos import examine
+
+            return examine(capture, start, stop)
+
+        self._study("Testing for chaos", "Is it chaos?", examine)
+
+    def _forecast(self) -> None:
+        def forecast(capture: Capture, start: int, stop: int) -> Sequence[Result]:
+            from ..analysis.workflows.forecasting import forecast_capture
+
+            return [forecast_capture(capture, start, stop)]
+
+        self._study("Forecasting", "Forecast", forecast)
+
+    def _changes(self) -> None:
+        if (capture := self._capture()) is None:
+            return
+
+        def find() -> tuple[Result, Sequence[int]]:
+            from ..analysis.workflows.changes import find_changes
+
+            found = find_changes(capture)
+            return found, found.indices
+
+        def show(found: tuple[Result, Sequence[int]]) -> None:
+            per_unit = capture.rate_hz or 1.0
+            self._overview.add_marks(tuple(Guide("change", "x", i / per_unit) for i in found[1]))
+            self._show(f"Changes in {_name(capture)}", [found[0]])
+
+        self.cancel()
+        self._doing = "Looking for changes"
+        self.worker.submit(find, show)
+
+    def _study(
+        self, doing: str, title: str, work: Callable[[Capture, int, int], Sequence[Result]]
+    ) -> None:
+        if (capture := self._capture()) is None:
+            return
+        start, stop = self._overview.samples
+        first, last = self._overview.region.getRegion()
+        where = f"{first:.5g} to {last:.5g} s" if capture.rate_hz else f"samples {start} to {stop}"
+        self.cancel()
+        self._doing = doing
+        show = partial(self._show, f"{title} · {_name(capture)}, {where}")
+        self.worker.submit(lambda: work(capture, start, stop), show)
+
+    def _show(self, title: str, results: Sequence[Result]) -> None:
+        ResultsDialog(self._desk, title, results, self._desk.window).show()
+
+    def _export_samples(self) -> None:
+        if (capture := self._capture()) is None:
+            return
+        start, stop = self._overview.samples
+
+        def write(path: Path) -> None:
+            from ..daq.storage.export import export
+
+            export(capture, path, start, stop)
+
+        self._desk.write("Export the samples", f"{Path(_name(capture)).stem}_region.csv", write)
+
+
+def _name(capture: Capture) -> str:
+    return capture.path.name if capture.path else "capture"
