@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from contextlib import suppress
-from io import FileIO
+from io import BufferedWriter, FileIO
 from pathlib import Path
 
 if sys.platform == "win32":
@@ -46,6 +46,8 @@ def lock(file: FileIO) -> bool:
 
 def still_named(file: FileIO) -> bool:
     """Tell whether an open file has been neither removed nor renamed."""
+    if sys.platform == "win32":
+        return True  # It allows neither.
     with suppress(FileNotFoundError):
         return os.path.samestat(os.fstat(file.fileno()), Path(file.name).stat())
     return False
@@ -59,7 +61,7 @@ def remove_locked(file: FileIO) -> None:
     file.close()
 
 
-def sync(file: FileIO) -> None:
+def sync(file: FileIO | BufferedWriter) -> None:
     """Return once everything written to `file` would survive a power cut."""
     if sys.platform == "darwin":
         # There fsync stops at the drive's cache. Network shares refuse the stronger call.

@@ -74,9 +74,9 @@ def _why_not_new(path: Path) -> str | None:
     return None
 
 
-def publish(partial: Path) -> Path:
+def publish(partial: Path, wanted: Path) -> Path:
     """Give a closed file its final name, or `run-2.h5` if another file has taken that."""
-    wanted = target = final_path(partial)
+    target = wanted
     for number in count(2):
         with suppress(FileExistsError):
             if target == wanted or not partial_path(target).exists():

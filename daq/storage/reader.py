@@ -18,6 +18,7 @@ from ..timeline import Ending, EndStatus, Segment
 from . import layout
 from .capture import Capture
 from .disk import try_lock
+from .interrupts import ctrl_c_deferred
 from .overview import Extremes
 from .paths import PathLike, is_partial, locate
 from .staged import JournaledFile
@@ -117,7 +118,7 @@ def _inspect_once(path: Path, look: Callable[[h5py.File], T]) -> T:
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise CaptureError(f"Cannot read {path}: {cause}. Check the name.") from error
-    with raw:
+    with raw, ctrl_c_deferred():
         if (head := raw.read(len(_SIGNATURE))) != _SIGNATURE:
             raise CaptureError(f"{path} is {'not a Twinscope capture' if head else 'empty'}.")
         try:

@@ -2,6 +2,7 @@
 
 import atexit
 import errno
+import os
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from ..errors import CaptureError
 from ..stream import StreamInfo, Volts
 from ..timeline import Cause, Ending, Note, Segment, StoredReading
 from . import layout
+from .interrupts import ctrl_c_deferred
 from .paths import PathLike
 from .staged import NoRoomError
 from .writer import BATCH_BYTES, CaptureWriter, Entry
@@ -53,7 +55,6 @@ class Recorder:
         self.safe_samples = 0
         """How many would survive a power cut now."""
         self.error: CaptureError | None = None
-        self._writer = CaptureWriter.create(path, info, started or datetime.now().astimezone())
         self._changed = threading.Condition()
         self._queue: deque[tuple[float, Entry]] = deque()
         self._queued_bytes = 0
@@ -62,8 +63,10 @@ class Recorder:
         self._ending: Ending | None = None
         self._published: Path | None = None
         self._closed = threading.Event()
-        threading.Thread(target=self._run, name="recorder", daemon=True).start()
-        atexit.register(self._abandon)
+        with ctrl_c_deferred():
+            self._writer = CaptureWriter.create(path, info, started or datetime.now().astimezone())
+            threading.Thread(target=self._run, name="twinscope-file", daemon=True).start()
+            atexit.register(self._abandon)
 
     @property
     def backlog_s(self) -> float:
@@ -207,10 +210,13 @@ class Recorder:
             self._published = self.path.with_name(self._writer.finish(ending).name)
         except Exception as error:
             partial = self._writer.partial
-            self._fail(
-                f"Cannot finish {self.path} because {_cause(error)}. What was recorded is in "
-                f"{partial}; `twinscope recover {partial.parent}` finishes it."
+            where = (
+                f"What was recorded is in {partial}; `twinscope recover {partial.parent}` "
+                "finishes it."
+                if os.path.lexists(partial)
+                else f"{partial} is gone. If its disk or folder turns up, `twinscope recover` it."
             )
+            self._fail(f"Cannot finish {self.path} because {_cause(error)}. {where}")
 
 
 def _size(entry: Entry) -> int:

@@ -8,7 +8,8 @@ from typing import Literal
 
 from ..errors import CaptureError
 from .disk import lock, remove_locked, still_named
-from .paths import PathLike, final_path, is_partial
+from .interrupts import ctrl_c_deferred
+from .paths import PathLike, final_path, is_partial, locate
 from .reader import INTERRUPTED, is_capture, open_capture
 from .writer import CaptureWriter
 
@@ -32,7 +33,7 @@ def recover(folder: PathLike) -> list[Recovery]:
 
     It needs no free space, replaces no file and leaves running recordings alone.
     """
-    folder = Path(folder).expanduser()
+    folder = locate(Path(folder).expanduser())
     if folder.is_dir():
         candidates = sorted(folder.glob("*.partial*"))
     elif folder.is_file():
@@ -54,7 +55,7 @@ def _may_be_recording(path: Path) -> bool:
 
 def _recover_file(partial: Path) -> Recovery | None:
     try:
-        with FileIO(partial, "r+") as file:
+        with ctrl_c_deferred(), FileIO(partial, "r+") as file:
             if not lock(file):
                 message = f"{partial} is being recorded, or is open elsewhere: left alone."
                 return Recovery("running", partial, message)

@@ -1,9 +1,12 @@
 """The one writer of capture files, behind the recorder, `save` and recovery."""
 
 import os
+import secrets
+import shutil
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from io import FileIO
 from itertools import islice
@@ -20,7 +23,8 @@ from ..timeline import Ending, Segment
 from . import layout
 from .capture import Capture
 from .clock import sample_times
-from .disk import lock, remove_locked, still_named, sync_folder, write_at
+from .disk import lock, remove_locked, still_named, sync, sync_folder, write_at
+from .interrupts import ctrl_c_deferred
 from .overview import BIN_SAMPLES, bin_extremes
 from .paths import PathLike, check_new_file, final_path, partial_path, publish
 from .staged import SPARE_BYTES, StagedFile
@@ -66,6 +70,7 @@ class CaptureWriter:
                 rows[entry[0]].append(entry[1])
             else:
                 blocks.append(entry)
+        self._open_if_closed()
         first = self._samples
         try:
             for table, table_rows in rows.items():
@@ -75,29 +80,31 @@ class CaptureWriter:
             self._hdf.flush()
             self._staged.commit()
         except Exception:
-            self._hdf.close()
-            self._open()
+            self._hdf.close()  # What HDF5 has in memory is now ahead of the disk.
             raise
         if first == 0:
             sync_folder(self.partial.parent)
 
     def finish(self, ending: Ending) -> Path:
         """Store the ending, unless the file has one, then close it and give it its final name."""
+        wanted = final_path(self.partial)
         try:
+            self._open_if_closed()
             if layout.read_text(self._hdf[layout.END_STATUS]) == layout.UNFINISHED:
                 self._hdf[layout.END_REASON][()] = layout.storable(ending.reason[:_LONGEST_REASON])
                 self._hdf[layout.END_STATUS][()] = np.bytes_(ending.status)
             self._hdf.close()
             self._staged.commit(last=True)
             self._staged.trim()
+            if not still_named(self._file):
+                self._copy_back(wanted)
             ours = os.fstat(self._file.fileno())
         finally:
             self.close()
         try:
-            return publish(self.partial)
+            return publish(self.partial, wanted)
         except FileNotFoundError:
             # Windows renames only closed files, and closing unlocks: a recovery got in between.
-            wanted = final_path(self.partial)
             if os.path.samestat(ours, wanted.stat()):
                 return wanted
             raise
@@ -106,6 +113,19 @@ class CaptureWriter:
         """Leave the file as of its last `store`."""
         self._hdf.close()
         self._file.close()
+
+    def _copy_back(self, wanted: Path) -> None:
+        """Someone has removed or moved the file. While it is open, the samples are still there."""
+        self.partial = partial_path(wanted.with_stem(f"{wanted.stem}-{secrets.token_hex(4)}"))
+        with self.partial.open("xb") as copy:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, copy)
+            copy.flush()
+            sync(copy)
+
+    def _open_if_closed(self) -> None:
+        if not self._hdf:
+            self._open()
 
     def _open(self) -> None:
         self._staged = StagedFile(self._file, self._header_bytes)
@@ -170,17 +190,20 @@ def save(capture: Capture, path: PathLike) -> Path:
     Raises:
         CaptureError: The name is taken, or the file cannot be written. No file is left.
     """
-    writer = CaptureWriter.create(path, capture.info, capture.started)
-    try:
-        for batch in _batches(capture):
-            writer.store(batch)
-        published = writer.finish(capture.ending or Ending("finished"))
-    except BaseException as error:
-        writer.close()
-        writer.partial.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            raise _cannot_write(path, error) from error
-        raise
+    with ctrl_c_deferred() as heed_ctrl_c:
+        writer = CaptureWriter.create(path, capture.info, capture.started)
+        try:
+            for batch in _batches(capture):
+                heed_ctrl_c()
+                writer.store(batch)
+            published = writer.finish(capture.ending or Ending("finished"))
+        except BaseException as error:
+            writer.close()
+            with suppress(OSError):
+                writer.partial.unlink()
+            if isinstance(error, OSError):
+                raise _cannot_write(path, error) from error
+            raise
     return Path(path).expanduser().with_name(published.name)
 
 

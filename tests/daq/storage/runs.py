@@ -1,0 +1,50 @@
+"""Recordings whose every sample can be checked, and ways to leave them unfinished."""
+
+import shutil
+import time
+
+import numpy as np
+
+from twinscope.daq.storage.recorder import Recorder
+from twinscope.daq.stream import Channel, StreamInfo
+from twinscope.daq.timeline import Ending
+
+INFO = StreamInfo(20_000.0, (Channel("x1"), Channel("x2")), "Counter")
+FINISHED = Ending("finished")
+
+
+def counting(start, stop):
+    """Samples that spell out their own index, exactly, in two float32 channels."""
+    index = np.arange(start, stop)
+    return np.array([index % 1_000_003 + 1, index // 1000 + 1], np.float32)
+
+
+def wait_until(condition, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+
+
+def running(path, samples):
+    """Return a recorder that has `samples` safe on disk."""
+    recorder = Recorder(path, INFO)
+    recorder.write(counting(0, samples))
+    wait_until(lambda: recorder.safe_samples == samples)
+    return recorder
+
+
+def recorded(path, samples):
+    return running(path, samples).close(FINISHED)
+
+
+def interrupted(folder, samples, name="run"):
+    """Leave the file that a kill would leave, and return it."""
+    recorder = running(folder / "live.h5", samples)
+    leftover = shutil.copy(folder / "live.partial.h5", folder / f"{name}.partial.h5")
+    recorder.close(FINISHED).unlink()
+    return leftover
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())

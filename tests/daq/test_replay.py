@@ -1,0 +1,55 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.commands import run
+from tests.daq.storage.runs import INFO, counting
+from twinscope.daq import Capture, InstrumentError, SourceSettings, load, open_source, save
+from twinscope.daq.timeline import Segment
+
+SEGMENTS = (
+    Segment(0, 300_001, "start", math.inf),
+    Segment(300_001, 301_000, "coupling", 12e3),
+    Segment(301_000, 302_000, "gap", 12e3, skipped_samples=55),
+    Segment(302_000, 303_000, "record", 12e3, skipped_samples=9000),
+)
+
+
+@pytest.fixture
+def path(tmp_path):
+    capture = Capture.from_signals(counting(0, 303_000), INFO, segments=SEGMENTS)
+    return save(capture, tmp_path / "run.h5")
+
+
+def test_recording_a_replay_gives_the_same_samples_and_segments(path):
+    copy = path.with_name("copy.h5")
+    outcome = run("record", "--source", f"replay:{path}", "--unpaced", "--out", copy)
+    assert outcome.status == 0, outcome.err
+    capture = load(copy)
+    assert_array_equal(capture.signals, counting(0, 303_000))
+    assert tuple(replace(s, settle_samples=0) for s in capture.segments) == SEGMENTS
+
+
+def test_a_paced_replay_waits_for_its_block_and_does_not_drop_it(tmp_path, monkeypatch):
+    np.save(tmp_path / "plain.npy", np.random.default_rng(0).normal(size=(2, 500)))
+    now = [0.0]
+    monkeypatch.setattr("time.perf_counter", lambda: now[0])
+    source = open_source(f"replay:{tmp_path / 'plain.npy'}")
+    assert source.start(SourceSettings(rate_hz=1000)).rate_hz == 1000
+    assert source.read(0) is None
+    now[0] = 0.06
+    block = source.read(0)
+    assert (block.first_sample, block.samples, source.read(0)) == (0, 50, None)
+
+
+def test_a_file_that_is_missing_or_goes_missing_is_an_instrument_fault(path):
+    source = open_source(f"replay:{path}")
+    source.start(SourceSettings(paced=False))
+    path.unlink()
+    with pytest.raises(InstrumentError, match=r"run\.h5"):
+        source.read(0)
+    with pytest.raises(InstrumentError, match=r"run\.h5"):
+        source.start(SourceSettings())
