@@ -1,22 +1,26 @@
 """Opens any stored run: our own HDF5, or a file that another program wrote."""
 
-from os import PathLike
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import CaptureError
-from ..stream import Channel, StreamInfo
 from .capture import Capture
+from .importers.formats import format_of, import_file
+from .importers.options import ImportOptions
+from .importers.pair import join
+from .paths import PathLike, locate
 
 CAPTURE_SUFFIXES = (
     ".h5", ".hdf5", ".hdf", ".nxs", ".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mat",
     ".npy", ".npz", ".wav", ".raw",
 )  # fmt: skip
+"""What a folder is searched for. A file that is named outright may have any suffix."""
 
 
 def load(
-    path: str | PathLike[str],
+    path: PathLike | Sequence[PathLike],
     *,
     rate_hz: float | None = None,
     time_column: str | int | None = None,
@@ -24,23 +28,85 @@ def load(
     dataset: str | None = None,
     decimal: str | None = None,
 ) -> Capture:
-    """Open a capture, or a file of plain columns."""
-    path = Path(path)
-    if not path.is_file():
-        raise CaptureError(f"{path}: there is no such file")
-    if path.suffix not in (".npy", ".csv", ".txt"):
-        from .reader import open_capture
+    """Open a capture, finished or crashed, or import another program's file.
 
-        return open_capture(path)
-    names: list[str] = []
-    if path.suffix == ".npy":
-        table = np.load(path)
-        table = table.reshape(len(table), -1)
-        table = table if len(table) < table.shape[1] else table.T
-    else:
-        lines = path.read_text("utf-8").replace(",", " ").splitlines()
-        names = lines.pop(0).split() if lines[0][0].isalpha() else []
-        table = np.loadtxt(lines, ndmin=2).T
-    channels = tuple(map(Channel, names or [f"x{n + 1}" for n in range(len(table))]))
-    info = StreamInfo(rate_hz, channels, "imported")
-    return Capture.from_signals(table.astype(np.float32), info, path=path)
+    Args:
+        path: A file. Files that hold a channel each go in a list, or as "ch1.csv+ch2.csv".
+        rate_hz: Samples a second, for a file that has no time base.
+        time_column: Which column is time, by name or by position from 1; or "none".
+        time_unit: That column's unit, such as "ms". "samples" ignores the file's time base.
+        dataset: Which group or variables ("x,y") of a MAT, NPZ, HDF5 or TDMS file to take.
+        decimal: A text file's decimal mark: "point" or "comma".
+
+    Raises:
+        CaptureError: The file cannot be read. If one of the keywords would settle the matter, it
+            is an `AmbiguousFileError`, which names that keyword.
+    """
+    options = ImportOptions(rate_hz, time_column, time_unit, dataset, decimal)
+    paths = files_of(path)
+    captures = [_load_one(one, options) for one in paths]
+    if len(captures) == 1:
+        return captures[0]
+    name = pair_name(paths)
+    try:
+        return join(captures, name)
+    except CaptureError as error:
+        raise CaptureError(f"Cannot join {name}: {error}.") from None
+
+
+def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
+    """Return the files that a name stands for. After a "+", a bare name is in the same folder."""
+    if not isinstance(path, str | os.PathLike):
+        if not path:
+            raise CaptureError("The list of files is empty. Name at least one.")
+        return [locate(Path(one).expanduser()) for one in path]
+    whole = locate(Path(path).expanduser())
+    text = str(whole)
+    for at in (at for at, letter in enumerate(text) if letter == "+" and not whole.exists()):
+        if (first := Path(text[:at])).is_file():
+            beside = files_of(first.parent / text[at + 1 :])
+            return [first, *(beside if beside[0].is_file() else files_of(text[at + 1 :]))]
+    return [whole]
+
+
+def pair_name(paths: Sequence[Path]) -> Path:
+    """Write files as the one name that `files_of` takes apart again."""
+    rest = [p.name if p.parent == paths[0].parent else str(p.absolute()) for p in paths[1:]]
+    return Path("+".join([str(paths[0]), *rest]))
+
+
+def main_channels(capture: Capture) -> Capture:
+    """Leave out the "CH1 Peak Detect" that a Tektronix saves beside CH1: it is the same probe."""
+    names = capture.channel_names
+    extra = {f"{name} Peak Detect" for name in names}
+    return capture.select([name for name in names if name not in extra])
+
+
+def _load_one(path: Path, options: ImportOptions) -> Capture:
+    try:
+        if path.is_dir():
+            raise CaptureError("it is a folder; name a file in it")
+        if not path.is_file():
+            raise CaptureError("there is no such file; check the name")
+        format_name = format_of(path)
+        if format_name != "HDF5" or not _is_ours(path):
+            return import_file(path, format_name, options)
+    except CaptureError as error:
+        error.args = (f"Cannot read {path}: {error}.",)
+        raise
+    except OSError as error:
+        raise CaptureError(f"Cannot read {path}: {error.strerror or error}.") from error
+    from .reader import open_capture
+
+    capture = open_capture(path)
+    if options.rate_hz is None:
+        return capture
+    if capture.rate_hz and abs(options.rate_hz / capture.rate_hz - 1) > 0.01:
+        raise CaptureError(f"{path} was recorded at {capture.rate_hz:g} S/s. Leave out --rate.")
+    return replace(capture, info=replace(capture.info, rate_hz=capture.rate_hz or options.rate_hz))
+
+
+def _is_ours(path: Path) -> bool:
+    from .reader import is_capture
+
+    return is_capture(path)

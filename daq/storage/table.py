@@ -3,8 +3,9 @@
 import csv
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any, TextIO
+
+from .new_file import new_file
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -16,7 +17,7 @@ def write_csv(records: Iterable[Mapping[str, Any]], target: str | PathLike[str] 
     """
     if isinstance(target, str | PathLike):
         # Excel takes a file without the byte-order mark for the local code page.
-        with Path(target).open("x", encoding="utf-8-sig", newline="") as file:
+        with new_file(target) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
             write_csv(records, file)
         return
     rows = list(records)

@@ -1,0 +1,193 @@
+"""Writes a capture, or a range of it, as CSV, NPZ, MAT or our own HDF5."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import CaptureError
+from ..stream import Channel, Volts
+from .capture import Capture
+from .importers import description, labels
+from .new_file import new_file
+from .paths import PathLike
+from .table import safe_cell
+
+_BLOCK_SAMPLES = 2**18
+# Version 5 of MAT counts a variable's bytes in 31 bits.
+_MAT_BYTES = 2**31 - 2**10
+
+
+def export(
+    capture: Capture,
+    path: PathLike,
+    start: int = 0,
+    stop: int | None = None,
+    *,
+    progress: Callable[[float], None] | None = None,
+) -> Path:
+    """Write samples `start` up to `stop` to a new file, in the format that its suffix names.
+
+    `progress` is called now and then with the fraction done.
+
+    Raises:
+        CaptureError: The name is taken, or the file cannot be written. No file is left.
+    """
+    path = Path(path).expanduser()
+    part = cut(capture, start, stop)
+    if progress is not None:
+        part = _reporting(part, progress)
+    suffix = path.suffix.lower()
+    if suffix in (".h5", ".hdf5"):
+        from .writer import save
+
+        return save(part, path)
+    writers = {".csv": _write_csv, ".npz": _write_npz, ".mat": _write_mat}
+    if suffix not in writers:
+        raise CaptureError(f"Cannot tell the format of {path}. End it in .csv, .npz, .mat or .h5.")
+    with new_file(path) as draft, draft.open("wb") as file:
+        writers[suffix](part, file)
+    return path
+
+
+def cut(capture: Capture, start: int = 0, stop: int | None = None) -> Capture:
+    """Return a range as a capture of its own, with the segments, notes and readings in it."""
+    start, stop, _ = slice(start, stop).indices(capture.samples)
+    if stop <= start:
+        raise CaptureError(f"That range holds no samples; the capture has {capture.length_text}.")
+    if stop - start == capture.samples:
+        return capture
+    segments = [
+        replace(
+            segment,
+            start=max(segment.start - start, 0),
+            stop=min(segment.stop, stop) - start,
+            settle_samples=max(segment.settle_samples - max(start - segment.start, 0), 0),
+        )
+        for segment in capture.segments
+        if segment.start < stop and segment.stop > start
+    ]
+    segments[0] = replace(segments[0], cause="start", skipped_samples=0)
+    offset_s = float(capture.times(start, start + 1)[0]) if capture.rate_hz else 0.0
+    settings = dict(capture.info.settings)
+    if "first_time_s" in settings:
+        settings["first_time_s"] += offset_s
+    return replace(
+        capture,
+        info=replace(capture.info, settings=settings),
+        segments=tuple(segments),
+        read_samples=lambda first, last: capture.read(start + first, start + last),
+        read_bins=None,
+        notes=[
+            replace(n, sample=n.sample - start) for n in capture.notes if start <= n.sample <= stop
+        ],
+        readings=[
+            replace(reading, start=reading.start - start, stop=reading.stop - start)
+            for reading in capture.readings
+            if start <= reading.start and reading.stop <= stop
+        ],
+        started=capture.started and capture.started + timedelta(seconds=offset_s),
+    )
+
+
+def _reporting(capture: Capture, progress: Callable[[float], None]) -> Capture:
+    def read(start: int, stop: int) -> Volts:
+        progress(start / capture.samples)
+        return capture.read(start, stop)
+
+    return replace(capture, read_samples=read)
+
+
+def _blocks(capture: Capture) -> Iterator[tuple[int, int]]:
+    for start in range(0, capture.samples, _BLOCK_SAMPLES):
+        yield start, min(start + _BLOCK_SAMPLES, capture.samples)
+
+
+def _time_name(capture: Capture) -> str:
+    return "time_s" if capture.rate_hz else "sample"
+
+
+def _write_csv(capture: Capture, file: BinaryIO) -> None:
+    import pyarrow as pa
+    from pyarrow.csv import WriteOptions, write_csv
+
+    # Time alone would not show where the coupling changed, or where a new record began.
+    marks: dict[str, NDArray[Any]] = {}
+    if len(capture.segments) > 1:
+        marks["segment"] = np.arange(1, len(capture.segments) + 1)
+        ohms = np.array([segment.resistance_ohm for segment in capture.segments], dtype=float)
+        marks |= {} if np.isnan(ohms).all() else {"resistance_ohm": ohms}
+    names = [_time_name(capture), *map(_column_label, capture.info.channels), *marks]
+    heading = io.StringIO()
+    csv.writer(heading, lineterminator="\n").writerow(map(safe_cell, names))
+    file.write(heading.getvalue().encode("ascii" if heading.getvalue().isascii() else "utf-8-sig"))
+    stops = [segment.stop for segment in capture.segments]
+    for start, stop in _blocks(capture):
+        rows = np.searchsorted(stops, np.arange(start, stop), "right")
+        columns = [capture.times(start, stop), *capture.read(start, stop)]
+        table = pa.table([*columns, *(mark[rows] for mark in marks.values())], names=names)
+        write_csv(table, file, WriteOptions(include_header=False, batch_size=2**14))
+
+
+def _column_label(channel: Channel) -> str:
+    """Round brackets can be part of a name, so they only go round units that are well known."""
+    if not channel.unit:
+        return channel.name
+    known = labels.is_signal_unit(channel.unit)
+    return f"{channel.name} ({channel.unit})" if known else f"{channel.name} [{channel.unit}]"
+
+
+def _small_variables(capture: Capture) -> dict[str, NDArray[Any]]:
+    segments = capture.segments
+    return {
+        **({"rate_hz": np.array(capture.rate_hz, dtype=float)} if capture.rate_hz else {}),
+        "channel_names": np.array(capture.channel_names),
+        "channel_units": np.array([channel.unit for channel in capture.info.channels]),
+        "segment_start": np.array([segment.start for segment in segments]),
+        "segment_resistance_ohm": np.array([s.resistance_ohm for s in segments], dtype=float),
+        description.VARIABLE: np.array(description.describe(capture)),
+    }
+
+
+def _write_npz(capture: Capture, file: BinaryIO) -> None:
+    """Write what `numpy.savez` would, but a block at a time."""
+    from numpy.lib import format as npy
+
+    long: dict[str, tuple[str, tuple[int, ...], Callable[[int, int], NDArray[Any]]]] = {
+        "signals": ("<f4", (len(capture.channel_names), capture.samples), capture.read),
+        _time_name(capture): ("<f8", (capture.samples,), capture.times),
+    }
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, (dtype, shape, read) in long.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                header = {"descr": dtype, "fortran_order": True, "shape": shape}
+                npy.write_array_header_1_0(member, header)
+                for start, stop in _blocks(capture):
+                    member.write(read(start, stop).astype(dtype).tobytes("F"))
+        for name, array in _small_variables(capture).items():
+            with archive.open(f"{name}.npy", "w") as member:
+                npy.write_array(member, array, allow_pickle=False)
+
+
+def _write_mat(capture: Capture, file: BinaryIO) -> None:
+    from scipy.io import savemat
+
+    if capture.samples * max(8, 4 * len(capture.channel_names)) > _MAT_BYTES:
+        raise CaptureError(
+            "A MAT variable holds at most 2 GB. Export a range with --start and --stop, "
+            "or read the capture in MATLAB with h5read."
+        )
+    variables = _small_variables(capture)
+    # As objects, the words become a cell array rather than a padded matrix.
+    variables |= {
+        name: variables[name].astype(object) for name in ("channel_names", "channel_units")
+    }
+    savemat(file, {"signals": capture.signals.T}, oned_as="column")
+    savemat(file, {_time_name(capture): capture.times(), **variables}, oned_as="column")

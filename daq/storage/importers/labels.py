@@ -1,0 +1,115 @@
+"""What the words in a file mean: names of time columns, units, and stated sample intervals."""
+
+import math
+import re
+
+SECONDS_IN = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden"), 1.0),
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "µs", "μs", "usec", "µsec", "μsec"), 1e-6),
+    **dict.fromkeys(("micros", "microsecond", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nsec", "nanosecond", "nanoseconds"), 1e-9),
+    "ps": 1e-12,
+    **dict.fromkeys(("min", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
+}
+COUNT_UNITS = ("sequence", "sample", "samples", "point", "points", "index")
+
+_TIME_NAME = re.compile(
+    r"(elapsed|relative|rel|sample)?"
+    r"(time(stamp)?s?|zeit|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間|시간)(axis|vector|\d*)"
+    r"|elapsed|datetime|xaxis|xvalue|seconds?|millis|micros"
+)
+_SHORT_TIME_NAMES = ("t", "ts", "x")
+_COUNTER_NAMES = (
+    "", "i", "k", "n", "no", "nr", "id", "idx", "row", "count", "counter", "step", "sampleno",
+    "samplenumber", "sampleindex", "unnamed0", *COUNT_UNITS,
+)  # fmt: skip
+_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+_SIGNAL_UNIT = re.compile(
+    r"[pnuµμmkMG]?(V|A|W|Hz|Pa|N|Ω)|[mu]?v|(?i:(milli)?(volt(s|age)?|amp(ere)?s?|watts?)|a\.?u\.?)"
+    r"|dB[mVu]?|°C|%|FS"
+)
+_SPELLED_UNITS = {"volt": "V", "volts": "V", "voltage": "V", "ampere": "A", "amps": "A", "v": "V"}
+_BRACKETED = re.compile(r"(.*?)\s*(?:\(\s*([^()]*?)\s*\)|\[\s*([^\[\]]*?)\s*\])")
+_SUFFIXED = re.compile(r"(.*?)(?:\s+in\s+|^in\s+|\s*[/,]\s*|[_ ])(\S+)")
+
+INTERVAL_KEYS = (
+    "sampleinterval", "samplinginterval", "sampleperiod", "samplingperiod", "increment",
+    "xincrement", "xincr", "xinc", "tinc", "tinterval", "deltax", "deltat", "dt", "timestep",
+    "wfincrement",
+)  # fmt: skip
+RATE_KEYS = (
+    "samplerate", "samplingrate", "samplefrequency", "samplingfrequency", "samplingfreq", "rate",
+    "fs", "sr",
+)  # fmt: skip
+
+
+def plain(label: str) -> str:
+    """Reduce a label to its lower-case letters and digits, so that spellings compare equal."""
+    return re.sub(r"[\W_]", "", label.casefold())
+
+
+def is_time_name(name: str) -> bool:
+    return _TIME_NAME.fullmatch(plain(name)) is not None
+
+
+def may_name_time(name: str) -> bool:
+    return is_time_name(name) or plain(name) in _SHORT_TIME_NAMES
+
+
+def is_counter_name(name: str) -> bool:
+    return plain(name) in _COUNTER_NAMES
+
+
+def seconds_in(unit: str) -> float | None:
+    return SECONDS_IN.get(unit.lower())
+
+
+def is_signal_unit(unit: str) -> bool:
+    return _SIGNAL_UNIT.fullmatch(unit) is not None
+
+
+def is_unit(text: str) -> bool:
+    return is_signal_unit(text) or text.lower() in (*SECONDS_IN, *COUNT_UNITS)
+
+
+def unit_symbol(text: str) -> str:
+    """Turn "(Volt)" into "V"; a word that only says that there is no unit becomes empty."""
+    bare = text.strip("()[] ")
+    return "" if bare.lower() in ("value", "unknown") else _SPELLED_UNITS.get(bare.lower(), bare)
+
+
+def name_and_unit(label: str) -> tuple[str, str]:
+    """Split "Time (ms)", "CH1 [V]", "t/s" or "time_us". "Response (Trigger)" stays whole."""
+    label = label.strip()
+    if len(label) > 200:
+        return label[:200], ""
+    if found := _BRACKETED.fullmatch(label):
+        name, unit = found[1], found[2] or found[3] or ""
+        is_spice_probe = label[:2].lower() in ("v(", "i(")
+        is_square = bool(found[3]) and not unit.isdigit()
+        is_time = is_time_name(name) or name == "t"
+        if (is_unit(unit) or is_square or is_time) and not is_spice_probe:
+            return name, unit_symbol(unit)
+    elif (found := _SUFFIXED.fullmatch(label)) and seconds_in(found[2]):
+        if not found[1] or may_name_time(found[1]):
+            return found[1], found[2]
+    elif found := re.fullmatch(r"(?i)(time(?:stamp)?)([mun]s|sec)", label):
+        return found[1], found[2]
+    return label, ""
+
+
+def stated_interval(key: str, value: float, unit: str = "") -> float | None:
+    """Return the seconds between samples that a setting such as "Sample rate (kHz)" states."""
+    parts = re.fullmatch(
+        rf"({'|'.join(INTERVAL_KEYS + RATE_KEYS)})(?:in)?([kmg]?hz|[mun]?s|[kmg]?sa?s)?", plain(key)
+    )
+    if not parts or not 1e-30 < value < math.inf:
+        return None
+    unit = unit or parts[2] or ""
+    if parts[1] in INTERVAL_KEYS:
+        seconds = seconds_in(unit or "s")
+        return seconds and value * seconds
+    rate_unit = re.fullmatch(r"([kmg]?)(hz|sa?/?s|sps|samples/s)?", unit.lower())
+    return 1 / (value * _PREFIXES[rate_unit[1]]) if rate_unit else None

@@ -1,0 +1,54 @@
+"""Reads LabVIEW's TDMS, with DAQmx's scaling applied."""
+
+import weakref
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from nptdms import TdmsFile
+from numpy.typing import NDArray
+
+from .columns import Table
+from .options import ImportOptions
+from .variables import Variable, fact_of, is_signal_like, table_of
+
+
+class _OpenFile:
+    """Finding a channel's pieces is slow, so the file stays open while anything can read it."""
+
+    def __init__(self, path: Path) -> None:
+        self.tdms = TdmsFile.open(path)
+        self._lock = Lock()
+        weakref.finalize(self, self.tdms.close)
+
+    def fetch(self, channel: Any, index: tuple[slice]) -> NDArray[Any]:
+        with self._lock:
+            values: NDArray[Any] = channel[index[0]]
+        return values
+
+
+def read_tdms(path: Path, options: ImportOptions) -> Table:
+    file = _OpenFile(path)
+    variables = [
+        Variable(
+            # Channels are often named after their terminals: Dev1/ai0.
+            f"{_unslashed(group.name)}/{_unslashed(channel.name)}",
+            (len(channel),),
+            channel.dtype,
+            partial(file.fetch, channel),
+            {key: fact_of(value) for key, value in channel.properties.items()},
+            label=channel.name,
+        )
+        for group in file.tdms.groups()
+        for channel in group.channels()
+        if is_signal_like((len(channel),), channel.dtype)
+    ]
+    facts = {key: fact_of(value) for key, value in file.tdms.properties.items()}
+    for group in file.tdms.groups():
+        facts |= {f"{_unslashed(group.name)}/{k}": fact_of(v) for k, v in group.properties.items()}
+    return table_of(variables, facts, options.dataset)
+
+
+def _unslashed(name: str) -> str:
+    return name.replace("/", ".")
