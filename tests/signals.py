@@ -1,7 +1,5 @@
 """Seeded signals whose dimensions are known, and what an instrument does to them."""
 
-from functools import cache
-
 import numpy as np
 from numba import njit
 
@@ -87,7 +85,6 @@ def _integrate(kind, start, step, substeps, samples):
     return out
 
 
-@cache
 def coupled_flows(name, copies, strength, samples, *, per_cycle=20.0, seed=0):
     """Slightly unlike copies of a flow in a ring, of shape (copies, samples). Read-only."""
     cycle, near, observed = FLOWS[name]

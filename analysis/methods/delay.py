@@ -9,14 +9,20 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from .chart import Chart, Guide, Series
+from .quality import is_flat, noise_level, roughness, without_glitches
 from .result import Record, Result
-from .signals import as_signals
+from .signals import as_signals, standardized
+from .trace import spread_times
+
+QUARTER_CYCLE = "a quarter of the mean cycle"
 
 _BINS = 16
-_PAIRS = 6000
-_LAGS = 32
-# A swing counts towards a cycle if it spans this many standard deviations.
-_SWING = 0.6
+_PAIRS = 4000
+_LAGS = 24
+# A swing counts towards a cycle if it spans this many standard deviations, beyond the noise.
+_SWING = 0.5
+# Sixth differences: under 0.2 rms for flows at 8 samples a cycle, and 0.5 to 2 for most maps.
+_ROUGH = 0.3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,74 +55,112 @@ class Delay(Result):
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """How a channel moves from one sample to the next."""
+
+    period: float
+    """The mean number of samples from one peak to the next; NaN if there are no cycles."""
+    smooth: bool
+    """True for a sampled flow; False for a map, or for noise, whose samples jump."""
+
+
 def mean_period(signal: ArrayLike) -> float:
     """Return the mean number of samples from one peak to the next; NaN if there is no cycle."""
-    return _mean_period(_one_channel(signal))
+    values = usable(_one_channel(signal))
+    return math.nan if values is None else pace_of(values).period
 
 
 def theiler_window(signals: ArrayLike) -> int:
     """Return the separation in time within which points are not neighbours: the longest cycle."""
-    return window_for([_mean_period(channel) for channel in as_signals(signals)])
+    return window_for([mean_period(channel) for channel in as_signals(signals)])
+
+
+def choose_delay(signal: ArrayLike) -> Delay:
+    """Choose the first minimum of the mutual information, or say which rule stood in for it."""
+    values = usable(_one_channel(signal))
+    return FLAT_DELAY if values is None else delay_of(values, pace_of(values))
+
+
+FLAT_DELAY = Delay(1, "one sample, since the channel is flat")
+
+
+def usable(channel: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """Return a channel standardised and without glitches, or `None` if it is flat."""
+    return None if is_flat(channel) else standardized(without_glitches(channel))[0]
 
 
 def window_for(periods: Sequence[float]) -> int:
     return math.ceil(max((period for period in periods if math.isfinite(period)), default=1))
 
 
-def choose_delay(signal: ArrayLike) -> Delay:
-    """Choose the first minimum of the mutual information, or say which rule stood in for it."""
-    values = _one_channel(signal)
-    period = _mean_period(values)
-    if not math.isfinite(period):
-        return Delay(1, "no cycle")
-    reach = min(max(period, 8), values.size // 4)
+def pace_of(values: NDArray[np.float64]) -> Pace:
+    """Time the cycles of a standardised channel."""
+    starts = spread_times(values.size - 1, _PAIRS).astype(np.int64)
+    steps = np.square(values[starts + 1] - values[starts])
+    # A mean square step under 0.4 is a correlation over 0.8 between successive samples.
+    slow = np.nansum(steps) < 0.4 * np.count_nonzero(~np.isnan(steps))
+    smooth = bool(slow or np.mean(np.square(roughness(values))) < _ROUGH**2)
+    swing = _SWING + (min(5 * noise_level(values), 1.5) if smooth else 0)
+    swings, known = _count_swings(values, swing)
+    return Pace(2 * known / swings if swings > 2 else math.nan, smooth)
+
+
+def delay_of(values: NDArray[np.float64], pace: Pace) -> Delay:
+    """Choose the delay of a standardised channel."""
+    if not math.isfinite(pace.period):
+        return Delay(1, "one sample, since there are no cycles")
+    reach = min(max(pace.period, 8), values.size // 2)
     lags = np.unique(np.linspace(0, reach, _LAGS + 1).round().astype(np.int64))
-    information = _information(values, lags, np.nanmin(values), np.nanmax(values))
-    if period < 4.5:
-        return Delay(1, "one step, as for a map", lags, information)
-    rises = np.flatnonzero(np.diff(information) > 0)
-    if rises.size and rises[0] > 0:
-        return Delay(int(lags[rises[0]]), "first minimum of mutual information", lags, information)
-    return Delay(max(1, round(period / 4)), "a quarter of the mean cycle", lags, information)
+    starts = spread_times(values.size - lags[-1], _PAIRS).astype(np.int64)
+    bits = _information(values, starts, lags, np.nanmin(values), np.nanmax(values))
+    if not pace.smooth:
+        return Delay(1, "one sample, as for a map", lags, bits)
+    # A dip counts only if nothing lower follows at once, which passes over the estimate's ripple.
+    ahead = max(1, lags.size // 10)
+    for k in range(1, lags.size - 1):
+        if bits[k - 1] > bits[k] <= bits[k + 1 : k + 1 + ahead].min():
+            bend, slope, _ = np.polyfit(lags[k - 1 : k + 2] - lags[k], bits[k - 1 : k + 2], 2)
+            lag = max(1, round(lags[k] - slope / (2 * bend)))
+            return Delay(lag, "first minimum of mutual information", lags, bits)
+    return Delay(max(1, round(pace.period / 4)), QUARTER_CYCLE, lags, bits)
 
 
 def _one_channel(signal: ArrayLike) -> NDArray[np.float64]:
     signals = as_signals(signal)
     if len(signals) != 1:
-        raise ValueError(f"expected one channel, but got {len(signals)}; pass signals[i]")
+        raise ValueError(f"Give one channel, not {len(signals)}: signals[0], for example.")
     return np.asarray(signals[0])
 
 
-def _mean_period(values: NDArray[np.float64]) -> float:
-    finite = values[np.isfinite(values)]
-    if finite.size < 3 or np.ptp(finite) == 0:
-        return math.nan
-    swings = _count_swings(finite, _SWING * finite.std())
-    return 2 * finite.size / swings if swings > 2 else math.nan
-
-
 @njit(cache=True, nogil=True)
-def _count_swings(values: NDArray[np.float64], least: float) -> int:
-    swings, direction, extreme = 0, 1.0, values[0]
+def _count_swings(values: NDArray[np.float64], least: float) -> tuple[int, int]:
+    swings, known, direction, extreme = 0, 0, 1.0, -np.inf
     for value in values:
+        known += value == value
         beyond = direction * (value - extreme)
         if beyond > 0:
             extreme = value
         elif beyond < -least:
             swings, direction, extreme = swings + 1, -direction, value
-    return swings
+    return swings, known
 
 
 @njit(cache=True, nogil=True)
 def _information(
-    values: NDArray[np.float64], lags: NDArray[np.int64], low: float, high: float
+    values: NDArray[np.float64],
+    starts: NDArray[np.int64],
+    lags: NDArray[np.int64],
+    low: float,
+    high: float,
 ) -> NDArray[np.float64]:
-    information = np.zeros(lags.size)
-    room = values.size - lags[-1]
+    """Each pair is shared among four bins, so that neither noise nor rounding makes false dips."""
+    bits = np.zeros(lags.size)
     scale = (_BINS - 1.000001) / (high - low)
     for k in range(lags.size):
-        counts = np.zeros((_BINS, _BINS))
-        for t in range(0, room, max(1, room // _PAIRS)):
+        # The last row and column hold the sums of the others.
+        counts = np.zeros((_BINS + 1, _BINS + 1))
+        for t in starts:
             u, v = (values[t] - low) * scale, (values[t + lags[k]] - low) * scale
             if u == u and v == v:
                 i, j = int(u), int(v)
@@ -125,10 +169,15 @@ def _information(
                 counts[i + 1, j] += u * (1 - v)
                 counts[i, j + 1] += (1 - u) * v
                 counts[i + 1, j + 1] += u * v
-        rows, columns, total = counts.sum(1), counts.sum(0), counts.sum()
+        total = 0.0
         for i in range(_BINS):
             for j in range(_BINS):
-                if counts[i, j] > 0:
-                    ratio = counts[i, j] * total / (rows[i] * columns[j])
-                    information[k] += counts[i, j] / total * math.log2(ratio)
-    return information
+                counts[i, -1] += counts[i, j]
+                counts[-1, j] += counts[i, j]
+                total += counts[i, j]
+        for i in range(_BINS):
+            for j in range(_BINS):
+                if counts[i, j] > 1e-9:
+                    excess = counts[i, j] * total / (counts[i, -1] * counts[-1, j])
+                    bits[k] += counts[i, j] / total * math.log2(excess)
+    return bits

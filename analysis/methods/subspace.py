@@ -2,96 +2,202 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .delay import Delay, choose_delay, theiler_window
-from .embedding import embed
-from .neighbors import k_nearest, nearest
-from .signals import as_signals
-from .subspace_result import ChannelDimension, FalseFraction, GrowthStep, Method
+from . import calibrated, published
+from .delay import FLAT_DELAY, usable, window_for
+from .embedding import PerChannel, per_channel
+from .growth import MAX_DIMENSION, PairTest, grow
+from .joint import joint_dimension
+from .motion import Motion, classify
+from .quality import clipped_fraction, noise_level
+from .signals import as_signals, whole_number
+from .subspace_result import Cause, ChannelDimension, FalseFraction, Method, curve_of
 from .subspace_result import SubspaceDimensions as SubspaceDimensions
+from .survey import Survey, survey
+
+_Refusal: TypeAlias = tuple[Cause, str]
+
+_FEWEST_SAMPLES, _FEWEST_CYCLES = 500, 25
+# With fewer cycles, or more clipping, a dimension can be wrong without the fractions showing it.
+_FIRM_CYCLES, _FIRM_CLIPPING = 100, 0.01
+_NOISE_LIKE: _Refusal = (
+    "noise-like",
+    "its past predicts it no better than filtered noise would be predicted, so it is noise or "
+    "has more dimensions than this record can show",
+)
 
 
 def subspace_dimensions(
     signals: ArrayLike,
     *,
     method: Method = "calibrated",
-    delays: int | Sequence[int] | None = None,
+    delays: PerChannel | None = None,
     threshold: float | None = None,
     ratio: float | None = None,
     theiler: int | None = None,
     names: Sequence[str] | None = None,
     limits: Sequence[tuple[float, float] | None] | None = None,
 ) -> SubspaceDimensions:
-    """Find how many dimensions each channel's subsystem has."""
+    """Find how many dimensions each channel's subsystem has, and the whole attractor.
+
+    Args:
+        signals: Shape (channels, samples), one channel for each subsystem. NaN is a gap.
+        method: "calibrated" needs no tuning and tells chaos from noise. "published" is the
+            paper's, with forward delays and standardised channels; its answer depends on the
+            record's length, and it gives noise a dimension. docs/method.md compares them.
+        delays: In samples, one for all channels or one each; from mutual information by default.
+        threshold: The false fraction δ above which a channel grows: 0.005 is 0.5%.
+        ratio: The growth in distance σ that makes a neighbour false.
+        theiler: Points this close in time are never neighbours; the longest cycle by default.
+        names: What to call the channels; x1, x2, ... by default.
+        limits: Each channel's input range as (low, high), if known, to report clipping by.
+
+    A channel that is flat, noise-like or too short gets `None` and a reason, and the others are
+    analysed without it. The same signals always give the same result.
+    """
     raw = as_signals(signals)
-    count, samples = raw.shape
-    published = method == "published"
-    threshold = (0.005 if published else 0.03) if threshold is None else threshold
-    ratio = ratio or (10.0 if published else 4.0)
-    theiler = theiler_window(raw) if theiler is None else theiler
-    names = names or [f"x{i + 1}" for i in range(count)]
-    if delays is None:
-        chosen = [choose_delay(channel) for channel in raw]
+    count = len(raw)
+    threshold, ratio = _checked_settings(method, threshold, ratio)
+    names = [f"x{c + 1}" for c in range(count)] if names is None else names
+    limits = [None] * count if limits is None else limits
+    for what, given in (("name", names), ("pair of limits", limits)):
+        if len(given) != count:
+            raise ValueError(f"Give one {what} for each of the {count} channels, not {len(given)}.")
+    lags = [None] * count if delays is None else per_channel(delays, count, "delay", least=1)
+    if theiler is not None:
+        theiler = whole_number(theiler, "The Theiler window", least=0)
+
+    surveys = {
+        c: survey(values, lags[c], limit_delay=method == "calibrated")
+        for c in range(count)
+        if (values := usable(raw[c])) is not None
+    }
+    refusals = {c: why for c in range(count) if (why := _refusal(raw[c], surveys.get(c), theiler))}
+    motions = {c: classify(surveys[c], theiler or 0) for c in surveys if c not in refusals}
+    known = {c: motion for c, motion in motions.items() if motion is not None}
+    if method == "calibrated":
+        refusals |= {c: _starved(surveys[c], 1, theiler or 0) for c in motions if c not in known}
+        refusals |= {c: _NOISE_LIKE for c in known if known[c].kind == "noise-like"}
+    active = {c: surveys[c] for c in surveys if c not in refusals}
+    if theiler is None:
+        theiler = window_for([channel.period for channel in active.values()])
+
+    test: PairTest
+    if method == "calibrated":
+        test = ours = calibrated.CalibratedTest(active, known, theiler, ratio, threshold)
+        least = {c: ours.least_dimension(c) for c in active}
     else:
-        chosen = [Delay(int(delay), "given") for delay in np.broadcast_to(delays, count)]
-    lags = np.array([delay.samples for delay in chosen])
-    spread = np.nanstd(raw, axis=1)
-    values = (raw - np.nanmean(raw, axis=1)[:, None]) / np.where(spread, spread, 1)[:, None]
-    causes = {i: "flat" for i in range(count) if not spread[i]}
-    sizes, path = np.ones(count, int), []
+        test, least = published.PublishedTest(active, theiler, ratio), dict.fromkeys(active, 1)
+    growth = grow(test, least, count, threshold)
+    refusals |= {c: _starved(active[c], size, theiler) for c, size in growth.starved.items()}
+    unresolved: _Refusal = ("unresolved", f"false neighbours remain at dimension {MAX_DIMENSION}")
+    refusals |= {c: unresolved for c in active if c not in growth.sizes and c not in refusals}
 
-    def space(active, weights):
-        scaled = values[active] * np.array(weights)[:, None]
-        return embed(scaled, sizes[active].tolist(), lags[active].tolist(), spare_delays=1)
-
-    while active := [i for i in range(count) if i not in causes]:
-        if samples < 10 * lags[active].max() + 500:
-            causes |= dict.fromkeys(active, "too short")
-            continue
-        fractions = [None] * count
-        for i in active:
-            cloud = space(active, [1 if published or j == i else 0.15 for j in active])
-            queries = np.arange(0, len(cloud.times), 1 if published else max(1, samples // 1500))
-            index, d = nearest(cloud.points, theiler=theiler, times=cloud.times, queries=queries)
-            ahead = values[i, cloud.times + sizes[i] * lags[i]]
-            jump = np.abs(ahead[queries] - ahead[index])
-            p = float(np.mean((np.hypot(d, jump) >= ratio * d) & (published | (jump > 0.1))))
-            error = 2 * math.sqrt(p * (1 - p) / len(queries))
-            fractions[i] = FalseFraction(p, max(0, p - error), p + error)
-        shown = tuple(int(sizes[i]) if i in active else None for i in range(count))
-        path.append(GrowthStep(shown, tuple(fractions)))
-        growing = [i for i in active if fractions[i].value > threshold]
-        if not growing:
-            break
-        sizes[growing] += 1
-        causes |= {i: "noise-like" for i in growing if sizes[i] > 6}
-    joint = error = math.nan
-    if active:
-        cloud = space(active, [1] * len(active))
-        queries = np.arange(0, len(cloud.times), max(1, samples // 300))
-        _, d = k_nearest(cloud.points, 80, theiler=theiler, times=cloud.times, queries=queries)
-        growth = np.log(d[:, 79] / d[:, 19])
-        joint = math.log(4) / float(growth.mean())
-        error = 2 * joint * float(growth.std() / growth.mean()) / math.sqrt(len(queries))
-    channels = tuple(
-        ChannelDimension(
-            names[i],
-            int(sizes[i]) if i in active else None,
-            i in active and path[-1].fractions[i].high <= threshold,
-            causes.get(i),
-            causes.get(i),
-            False,
-            0.0,
-            int(np.isnan(raw[i]).sum()),
-            None,
-            chosen[i],
+    def describe(c: int) -> ChannelDimension:
+        channel, size, refusal = surveys.get(c), growth.sizes.get(c), refusals.get(c)
+        clipped = clipped_fraction(raw[c], limits[c], look_for_piles=channel is not None)
+        return ChannelDimension(
+            name=str(names[c]),
+            dimension=size,
+            firm=size is not None
+            and _is_clear(curve_of(growth.path, c), size, least[c], threshold)
+            and active[c].cycles >= _FIRM_CYCLES
+            and clipped <= _FIRM_CLIPPING,
+            cause=refusal[0] if refusal else None,
+            reason=": ".join(refusal) if refusal else None,
+            motion=known[c].kind if c in known else None,
+            clipped_fraction=clipped,
+            missing_samples=raw.shape[1] - channel.known_samples if channel else _gaps(raw[c]),
+            noise_fraction=_noise_fraction(channel, known.get(c)),
+            delay=channel.delay if channel else FLAT_DELAY,
         )
-        for i in range(count)
-    )
-    interval = (joint - error, joint + error)
+
+    noise = {c: motion.noise for c, motion in known.items() if motion.kind != "noise-like"}
+    joint, interval = joint_dimension(active, growth.sizes, noise, theiler)
     return SubspaceDimensions(
-        channels, tuple(path), joint, interval, method, threshold, ratio, theiler, samples
+        channels=tuple(map(describe, range(count))),
+        path=growth.path,
+        joint_dimension=joint,
+        joint_interval=interval,
+        method=method,
+        threshold=threshold,
+        ratio=ratio,
+        theiler=theiler,
+        samples=raw.shape[1],
     )
+
+
+def _checked_settings(
+    method: str, threshold: float | None, ratio: float | None
+) -> tuple[float, float]:
+    defaults = {
+        "calibrated": (calibrated.THRESHOLD, calibrated.RATIO),
+        "published": (published.THRESHOLD, published.RATIO),
+    }
+    if method not in defaults:
+        raise ValueError(f'The method must be "calibrated" or "published", not {method!r}.')
+    threshold = defaults[method][0] if threshold is None else float(threshold)
+    ratio = defaults[method][1] if ratio is None else float(ratio)
+    if not 0 <= threshold < 1:
+        raise ValueError(
+            f"The threshold is a fraction from 0 to under 1 (0.005 is 0.5%), not {threshold:g}."
+        )
+    if not 1 < ratio < math.inf:
+        raise ValueError(f"The ratio must be a finite number above 1, not {ratio:g}.")
+    return threshold, ratio
+
+
+def _gaps(channel: ArrayLike) -> int:
+    return int(np.count_nonzero(np.isnan(channel)))
+
+
+def _refusal(raw: ArrayLike, channel: Survey | None, theiler: int | None) -> _Refusal | None:
+    """Say why a channel cannot be analysed at all, if it cannot."""
+    known = np.size(raw) - _gaps(raw)
+    if channel is None and known > 2:
+        return "flat", "the channel stays at one or two values; check the probe and the range"
+    if channel is None:
+        return _too_short(known, _FEWEST_SAMPLES, "")
+    if not math.isfinite(channel.period):
+        needed = max(_FEWEST_SAMPLES, _FEWEST_CYCLES * known // 2)
+        return _too_short(known, needed, ", since it only drifts or has under two cycles")
+    if channel.cycles < _FEWEST_CYCLES and channel.period * _FEWEST_CYCLES > _FEWEST_SAMPLES:
+        why = f" for {_FEWEST_CYCLES} cycles"
+        return _too_short(known, math.ceil(_FEWEST_CYCLES * channel.period), why)
+    if known < _FEWEST_SAMPLES:
+        return _too_short(known, _FEWEST_SAMPLES, "")
+    if np.size(raw) < _samples_for(channel, 3, theiler or 0):
+        return _starved(channel, 3, theiler or 0)
+    return None
+
+
+def _samples_for(channel: Survey, size: int, theiler: int) -> int:
+    return size * channel.delay.samples + 2 * theiler + _FEWEST_SAMPLES // 2
+
+
+def _starved(channel: Survey, size: int, theiler: int) -> _Refusal:
+    needed = _samples_for(channel, size, theiler)
+    if channel.values.size < needed:
+        why = f" for dimension {size} at this delay and Theiler window"
+        return _too_short(channel.values.size, needed, why)
+    unbroken = 25 * channel.delay_for_tests + size * channel.delay.samples
+    return "too short", f"gaps leave too few whole stretches of {unbroken} samples or more"
+
+
+def _too_short(samples: int, needed: int, why: str) -> _Refusal:
+    return "too short", f"{samples} samples, and at least {needed} are needed{why}"
+
+
+def _is_clear(curve: dict[int, FalseFraction], size: int, least: int, threshold: float) -> bool:
+    """Say whether the intervals rule out both one dimension more and one fewer."""
+    return curve[size].high <= threshold and (size == least or curve[size - 1].low > threshold)
+
+
+def _noise_fraction(channel: Survey | None, motion: Motion | None) -> float | None:
+    if channel is not None and channel.smooth:
+        return noise_level(channel.values)
+    return None if motion is None else min(1.0, motion.noise)

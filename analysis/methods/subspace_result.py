@@ -8,6 +8,7 @@ import numpy as np
 
 from .chart import Chart, Guide, Series
 from .delay import Delay
+from .motion import Kind
 from .result import Record, Result
 
 Method: TypeAlias = Literal["calibrated", "published"]
@@ -31,6 +32,11 @@ class GrowthStep:
     fractions: tuple[FalseFraction | None, ...]
 
 
+def curve_of(path: tuple[GrowthStep, ...], channel: int) -> dict[int, FalseFraction]:
+    steps = ((step.dimensions[channel], step.fractions[channel]) for step in path)
+    return {m: fraction for m, fraction in steps if m is not None and fraction is not None}
+
+
 @dataclass(frozen=True, slots=True)
 class ChannelDimension:
     """One channel's dimension and how sure it is, or the reason that it has none."""
@@ -43,12 +49,17 @@ class ChannelDimension:
     """Why there is no dimension, in a word or two."""
     reason: str | None
     """The same as a sentence that begins with the cause."""
-    periodic: bool
+    motion: Kind | None
+    """Periodic, quasi-periodic, chaotic or noise-like; `None` if the channel is flat or short."""
     clipped_fraction: float
     missing_samples: int
     noise_fraction: float | None
     """The noise estimated in the channel, as a share of its standard deviation."""
     delay: Delay
+
+    @property
+    def periodic(self) -> bool:
+        return self.motion == "periodic"
 
     @property
     def certainty(self) -> Literal["firm", "marginal"] | None:
@@ -60,8 +71,8 @@ class ChannelDimension:
     def remarks(self) -> tuple[str, ...]:
         """What a user should know beside the number: the reason, periodicity, clipping, gaps."""
         remarks = [self.reason] if self.reason else []
-        if self.periodic:
-            remarks.append("periodic")
+        if self.dimension is not None and self.motion not in (None, "chaotic"):
+            remarks.append(str(self.motion))
         if self.clipped_fraction:
             remarks.append(f"clipped in {100 * self.clipped_fraction:.2g}% of the samples")
         if self.missing_samples:
@@ -103,8 +114,7 @@ class SubspaceDimensions(Result):
 
     def curve(self, channel: int) -> dict[int, FalseFraction]:
         """Give a channel's false fraction at each of its dimensions, as last measured there."""
-        steps = ((step.dimensions[channel], step.fractions[channel]) for step in self.path)
-        return {m: fraction for m, fraction in steps if m is not None and fraction is not None}
+        return curve_of(self.path, channel)
 
     def summary(self) -> str:
         lines = [channel.summary() for channel in self.channels]
@@ -182,6 +192,7 @@ class SubspaceDimensions(Result):
             "dimension": channel.dimension,
             "certainty": channel.certainty,
             "reason": channel.reason,
+            "motion": channel.motion,
             "periodic": channel.periodic,
             "false_fraction": last.value if last else None,
             "false_fraction_low": last.low if last else None,

@@ -1,0 +1,79 @@
+"""The paper's growth rule, which both methods share, and the error bars on what it measures."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .subspace_result import FalseFraction, GrowthStep
+
+MAX_DIMENSION = 10
+_BLOCKS = 20
+# Student's t at 97.5%, for a variance estimated from that many blocks.
+COVERAGE = 2.09
+
+Sizes: TypeAlias = Mapping[int, int]
+"""The dimension of each channel that takes part, by its position."""
+PairTest: TypeAlias = Callable[[Sizes], Mapping[int, FalseFraction | None]]
+"""Measures each channel's false fraction in an embedding; `None` if it has too few vectors."""
+
+
+@dataclass(frozen=True, slots=True)
+class Growth:
+    sizes: Sizes
+    """The channels that came to rest."""
+    starved: Sizes
+    """Those that ran out of vectors, with the dimension at which they did."""
+    path: tuple[GrowthStep, ...]
+
+
+def grow(test: PairTest, least: Sizes, channels: int, threshold: float) -> Growth:
+    """Start from all ones, and grow each channel whose false fraction exceeds the threshold.
+
+    A channel also grows while it is under its `least` dimension. One that is still growing at
+    the limit leaves, and the others go on without it.
+    """
+    sizes, starved, path = dict.fromkeys(least, 1), {}, []
+    while sizes:
+        fractions = test(sizes)
+        if lost := {c: size for c, size in sizes.items() if fractions[c] is None}:
+            starved |= lost
+            sizes = {c: size for c, size in sizes.items() if c not in lost}
+            continue
+        every = range(channels)
+        path.append(GrowthStep(tuple(map(sizes.get, every)), tuple(map(fractions.get, every))))
+        growing = {
+            c
+            for c, fraction in fractions.items()
+            if sizes[c] < least[c] or (fraction and fraction.value > threshold)
+        }
+        if not growing:
+            break
+        sizes = {c: size + (c in growing) for c, size in sizes.items()}
+        sizes = {c: size for c, size in sizes.items() if size <= MAX_DIMENSION}
+    return Growth(sizes, starved, tuple(path))
+
+
+def block_variance(values: NDArray[np.float64] | NDArray[np.bool_]) -> float:
+    """Return the variance of the mean of values in time order, from the scatter of long blocks."""
+    means = [block.mean() for block in np.array_split(values, min(_BLOCKS, values.size))]
+    return float(np.var(means, ddof=1)) / len(means)
+
+
+def false_fraction(verdicts: NDArray[np.bool_], *, mutual: float = 1.0) -> FalseFraction:
+    """Give the share of false pairs with Wilson's interval, at their effective number.
+
+    Successive pairs are alike, which the scatter between blocks reveals. It cannot reveal that
+    a pair is often counted from both its ends; `mutual` is the share of all points examined.
+    """
+    share = float(verdicts.mean())
+    count, variance = float(verdicts.size), block_variance(verdicts)
+    if variance > 0:
+        count = min(count, share * (1 - share) / variance)
+    pull = COVERAGE**2 * (1 + 0.6 * mutual) / count
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    return FalseFraction(share, min(share, max(0.0, low)), max(share, min(1.0, high)))
