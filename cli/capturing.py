@@ -1,7 +1,7 @@
 """What the capturing commands share: their options, Ctrl-C, and saying how the run went."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..daq.acquisition import Acquisition
     from ..daq.sources.source import SourceSettings
 
-POLL_S = 0.05
+_POLL_S = 0.05
 _LAGGING_DISK_S = 1.0
 _INTERRUPTED_STATUS = 130
 # SIGHUP is a closed terminal, and SIGBREAK is Ctrl-Break on Windows.
@@ -78,9 +78,12 @@ class Run:
         self._fault = ""
         self._gaps = 0
 
+    def ask_to_stop(self, reason: str) -> None:
+        self.stop_reason = reason
+
     def goes_on(self) -> bool:
         """Wait a moment, say what is new, and return whether there is more to come."""
-        over = self.acquisition.wait(POLL_S)
+        over = self.acquisition.wait(_POLL_S)
         status, recording = self.acquisition.status, self.acquisition.recording
         if status.info is not None and not self._announced:
             self._announced = True
@@ -109,7 +112,7 @@ def running(acquisition: "Acquisition", note: str | None, *, planned: bool) -> I
     run = Run(acquisition)
     if note:
         acquisition.note(note)
-    with _heeding_signals(run):
+    with heeding_signals(run.ask_to_stop):
         acquisition.start()
         try:
             yield run
@@ -129,11 +132,12 @@ def running(acquisition: "Acquisition", note: str | None, *, planned: bool) -> I
 
 
 @contextmanager
-def _heeding_signals(run: Run) -> Iterator[None]:
+def heeding_signals(on_stop: Callable[[str], None]) -> Iterator[None]:
+    """Have Ctrl-C and its kin call `on_stop` with the reason, instead of ending the program."""
     reasons = {getattr(signal, n): why for n, why in _STOP_SIGNALS.items() if hasattr(signal, n)}
 
     def heed(number: int, _: object) -> None:
-        run.stop_reason = reasons[number]
+        on_stop(reasons[number])
 
     # A run under nohup must outlive its terminal.
     heeded = [n for n in reasons if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]

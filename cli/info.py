@@ -46,7 +46,7 @@ def info(
 
 
 def _describe(capture: "Capture") -> dict[str, Any]:
-    from ..analysis.workflows.reading import coupling_record
+    from ..daq.coupling import coupling_record
 
     extremes = capture.overview(1)
     return {

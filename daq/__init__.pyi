@@ -1,7 +1,10 @@
 from .acquisition import Acquisition as Acquisition
 from .couplers.address import open_coupler as open_coupler
+from .devices import list_devices as list_devices
 from .errors import CaptureError as CaptureError
 from .errors import InstrumentError as InstrumentError
+from .simulation.digitizer import Digitizer as Digitizer
+from .simulation.simulate import lyapunov_from_equations as lyapunov_from_equations
 from .simulation.simulate import simulate as simulate
 from .sources.address import open_source as open_source
 from .sources.source import SourceSettings as SourceSettings

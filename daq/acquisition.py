@@ -118,6 +118,11 @@ class Acquisition:
         self._end(ending)
         outcome = self.stop_recording(self.ending or ending)
         if self._thread.is_alive():
+            self._thread.join(_RETRY_S)
+        if self._thread.is_alive():
+            # An oscilloscope starts by taking a whole record, which closing it cuts short.
+            if self._status.state in ("starting", "reconnecting"):
+                self._source.close()
             self._thread.join(_HUNG_READ_S)
         if self._thread.is_alive():
             self.coupler.close()
@@ -210,7 +215,8 @@ class Acquisition:
     def _stream(self) -> Ending:
         if self._first_ohm is not None:
             granted_ohm = self.coupler.set_resistance(self._first_ohm)
-            self._segmenter.coupling_changed(granted_ohm, settle=not self.coupler.by_hand)
+            self._segmenter.coupling_changed(granted_ohm, settle=False)
+            self._over.wait(0.0 if self.coupler.by_hand else self.coupler.settle_s)
         info = self._source.start(self.settings)
         rate_hz = info.rate_hz or self.settings.rate_hz
         fewest, most = _KEPT_SAMPLES

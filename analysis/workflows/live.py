@@ -8,12 +8,13 @@ from threading import Event, Thread
 from typing import Literal, Self, TypeAlias
 
 from ...daq.acquisition import Acquisition, Status
+from ...daq.coupling import coupling_label
 from ...daq.recent import Stretch
 from ...daq.stream import StreamInfo
 from ...daq.timeline import Note, Segment
 from ..methods.changes import ChangeDetector
 from ..methods.chart import Chart, Guide
-from .reading import AUTOMATIC, Reading, ReadingSettings, coupling_label, read_stretch
+from .reading import AUTOMATIC, Reading, ReadingSettings, read_stretch
 from .trends import Point, against_time
 from .windows import LONGEST_WINDOW_SAMPLES
 

@@ -9,11 +9,11 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ...daq.coupling import coupling_label, coupling_record
 from ...daq.recent import Stretch
 from ...daq.storage.capture import Capture
 from ...daq.stream import StreamInfo, Volts
 from ...daq.timeline import Segment, StoredReading
-from ...hardware.values import format_resistance
 from ..methods.chart import Chart
 from ..methods.result import Record, Result
 from ..methods.skew import without_skew
@@ -125,22 +125,6 @@ class Reading(Result):
             **coupling_record(self.resistance_ohm, self.strength),
             "simulated": self.simulated,
         }
-
-
-def coupling_label(resistance_ohm: float | None, strength: float | None = None) -> str:
-    """Name a coupling: "12k", "open", "0.05", or "" if it is not known."""
-    if resistance_ohm is not None:
-        return format_resistance(resistance_ohm)
-    return "" if strength is None else f"{strength:g}"
-
-
-def coupling_record(resistance_ohm: float | None, strength: float | None = None) -> Record:
-    """Describe a coupling in JSON's values, which have no infinity for an open resistor."""
-    return {
-        "coupling": coupling_label(resistance_ohm, strength) or None,
-        "resistance_ohm": None if resistance_ohm == math.inf else resistance_ohm,
-        "strength": strength,
-    }
 
 
 def prepared_signals(volts: Volts, info: StreamInfo) -> NDArray[np.float64]:

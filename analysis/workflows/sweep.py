@@ -48,11 +48,10 @@ class Sweep:
         path: str | PathLike[str],
         settings: ReadingSettings = AUTOMATIC,
     ) -> None:
-        for resistance_ohm in plan.resistors_ohm:
-            acquisition.coupler.check(resistance_ohm)
         self.plan = plan
-        self.recording = acquisition.start_recording(path, held=True)
         self._acquisition = acquisition
+        self._check_plan()
+        self.recording = acquisition.start_recording(path, held=True)
         self._settings = settings
         self._progress = SweepProgress("settling", 0, plan.resistors_ohm[0])
         self._take: Take | None = None
@@ -106,6 +105,10 @@ class Sweep:
         """End now, keeping all that was measured."""
         self._aborted = Ending("stopped", reason)
 
+    def _check_plan(self) -> None:
+        for resistance_ohm in self.plan.resistors_ohm:
+            self._acquisition.coupler.check(resistance_ohm)
+
     def _run(self) -> None:
         ending = Ending("finished")
         try:
@@ -135,6 +138,9 @@ class Sweep:
         if not self._wait_in("settling", setting.done):
             return
         setting.result()
+        if step == 0:
+            # Some couplers learn their range only from their instrument.
+            self._check_plan()
         take = self._take = self.recording.take(self.plan.seconds, LONGEST_WINDOW_SAMPLES)
         self._wait_in("settling", take.result.done)
         self.recording.end_take()
