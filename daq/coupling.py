@@ -12,7 +12,9 @@ def coupling_label(resistance_ohm: float | None, strength: float | None = None) 
     return "" if strength is None else f"{strength:g}"
 
 
-def coupling_record(resistance_ohm: float | None, strength: float | None = None) -> dict[str, str | float | None]:
+def coupling_record(
+    resistance_ohm: float | None, strength: float | None = None
+) -> dict[str, str | float | None]:
     """Describe a coupling in JSON's values, which have no infinity for an open resistor."""
     return {
         "coupling": coupling_label(resistance_ohm, strength) or None,

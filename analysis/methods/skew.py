@@ -9,6 +9,7 @@ from .signals import as_signals
 
 _HALF_TAPS = 8
 _KAISER_BETA = 8.0
+_CHANCE_EXTREMES = 6
 
 
 def without_skew(signals: ArrayLike, skews_samples: Sequence[float]) -> NDArray[np.float64]:
@@ -28,6 +29,9 @@ def _delayed(signal: NDArray[np.float64], samples: float) -> NDArray[np.float64]
     taps = np.sinc(offsets) * taper
     padded = np.pad(signal, reach, mode="reflect", reflect_type="odd")
     delayed = np.convolve(padded, taps / taps.sum(), mode="valid")
-    # Samples at the extremes stay, so that a clipped or a two-code channel is still seen as one.
     low, high = np.fmin.reduce(signal), np.fmax.reduce(signal)
-    return np.where((signal == low) | (signal == high), signal, np.clip(delayed, low, high))
+    extreme = (signal == low) | (signal == high)
+    if np.count_nonzero(extreme) <= _CHANCE_EXTREMES:
+        return delayed
+    # Repeated extremes stay, so that a clipped or a two-code channel is still seen as one.
+    return np.where(extreme, signal, np.clip(delayed, low, high))

@@ -14,8 +14,7 @@ def test_a_late_channel_is_moved_back_onto_the_first(skew):
     times = np.arange(2000.0)
     aligned = without_skew([tones(times), tones(times + skew)], [0, skew])
     assert_array_equal(aligned[0], tones(times))
-    # The highest and the lowest sample stay where they were.
-    assert np.sort(np.abs(aligned[1] - tones(times))[12:-12])[-3] < 2e-3
+    assert_allclose(aligned[1, 12:-12], tones(times)[12:-12], atol=1e-3)
 
 
 def test_clipped_and_two_code_channels_still_look_it():
