@@ -8,7 +8,7 @@ import json
 import math
 import re
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -183,7 +183,13 @@ def read_rows(file: h5py.File, table: Table[T], rows: slice = slice(None)) -> li
 
 
 def count_rows(file: h5py.File, table: Table[Any]) -> int:
-    return len(file[table.group][next(iter(table.columns))])
+    return common_length(file[table.group][name] for name in table.columns)
+
+
+def common_length(datasets: Iterable[h5py.Dataset]) -> int:
+    """Return the length of datasets that must agree in it; ValueError means that they do not."""
+    (length,) = {len(dataset) for dataset in datasets}
+    return length
 
 
 def _read_channel(attributes: Mapping[str, Any]) -> Channel:

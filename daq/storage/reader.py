@@ -18,10 +18,10 @@ from ..timeline import Ending, EndStatus, Segment
 from . import layout
 from .capture import Capture
 from .disk import try_lock
+from .heaps import HeapCheckedFile
 from .interrupts import ctrl_c_deferred
 from .overview import Extremes
 from .paths import PathLike, is_partial, locate
-from .staged import JournaledFile
 
 T = TypeVar("T")
 
@@ -63,9 +63,7 @@ def _describe(file: h5py.File, path: Path) -> Capture:
             f"{layout.FORMAT_VERSION}. Upgrade Twinscope."
         )
     stored = _StoredRun(path.absolute(), layout.read_run_id(file))
-    samples = len(file[layout.TIME])
-    if any(len(dataset) != samples for dataset in layout.channel_datasets(file)):
-        raise ValueError("its channels differ in length")
+    samples = layout.common_length([file[layout.TIME], *layout.channel_datasets(file)])
     started = file.get("entry/start_time")
     return Capture(
         path,
@@ -86,7 +84,8 @@ def _is_ours(file: h5py.File) -> bool:
 
 
 def _segments(file: h5py.File, samples: int) -> tuple[Segment, ...]:
-    begun = [row for row in layout.read_rows(file, layout.SEGMENTS) if row.start < samples]
+    rows = layout.read_rows(file, layout.SEGMENTS, slice(layout.count_rows(file, layout.SEGMENTS)))
+    begun = [row for row in rows if row.start < samples]
     starts = [*(segment.start for segment in begun), samples]
     if starts[0] != 0 or any(later < earlier for earlier, later in pairwise(starts)):
         raise ValueError("its segments are out of order")
@@ -122,7 +121,7 @@ def _inspect_once(path: Path, look: Callable[[h5py.File], T]) -> T:
         if (head := raw.read(len(_SIGNATURE))) != _SIGNATURE:
             raise CaptureError(f"{path} is {'not a Twinscope capture' if head else 'empty'}.")
         try:
-            with h5py.File(JournaledFile(raw), "r", rdcc_nbytes=0) as file:
+            with h5py.File(HeapCheckedFile(raw), "r", rdcc_nbytes=0) as file:
                 return look(file)
         except CaptureError:
             raise

@@ -32,7 +32,7 @@ from .staged import SPARE_BYTES, StagedFile
 Entry: TypeAlias = Volts | tuple[layout.Table[Any], layout.Row]
 """Samples to append, or a row for one of the tables."""
 
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 4 * 2**20
 _BATCH_ROWS = 4096
 _LONGEST_REASON = 2000
 

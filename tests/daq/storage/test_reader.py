@@ -172,3 +172,9 @@ def test_ctrl_c_inside_hdf5_stays_a_ctrl_c(tmp_path, monkeypatch, method):
     with pytest.raises(KeyboardInterrupt):
         save(capture, tmp_path / "copy.h5")
     assert names(tmp_path) == ["run.h5"]
+
+
+def test_a_lost_sector_in_the_text_is_refused_rather_than_hanging_hdf5(tmp_path, image):
+    path, at = tmp_path / "run.h5", image.index(b"GCOL") + 100
+    path.write_bytes(image[:at] + bytes(512) + image[at + 512 :])
+    assert "damaged" in refusal(path)
