@@ -15,17 +15,19 @@ from .subspace_result import FalseFraction
 from .survey import Survey
 from .trace import complete
 
-THRESHOLD, RATIO = 0.02, 2.5
+THRESHOLD, RATIO = 0.05, 6.0
 
 # Records of any length are thinned to the same number of points, and so to the same distances.
 _POINTS = 10_000
 # Every tenth point settles most cases; all are asked only if the threshold is within its error.
 _QUICK_QUERIES = 1000
 _FEWEST_PAIRS = 100
-# The smallest differences that count, between the coordinates and outside them: in standard
+# The smallest jumps that count, in the next coordinate and between the others: in standard
 # deviations of the signal, and of the noise in a difference.
-_FLOOR_BETWEEN, _FLOOR_OUTSIDE = 0.08, 0.12
-_SIGMAS_BETWEEN, _SIGMAS_OUTSIDE = 2.5, 4.0
+_FLOOR_NEXT, _FLOOR_BETWEEN = 0.17, 0.06
+_SIGMAS_NEXT, _SIGMAS_BETWEEN = 4.0, 2.0
+# Between their coordinates, true neighbours have no time to part.
+_RATIO_BETWEEN = 1 / 3
 # A partner is taken to act on a channel if it accounts for this share of the differences.
 _LEAST_INFLUENCE = 0.03
 
@@ -76,9 +78,9 @@ class CalibratedTest:
     def _find_pairs(self, channel: int, size: int, queries: int) -> _Pairs | None:
         survey = self.channels[channel]
         times = survey.times(_POINTS)
-        points = survey.trace.at(times, _spacing(survey) * np.arange(-1, size + 1))
+        points = survey.trace.at(times, _spacing(survey, size) * np.arange(size + 1))
         whole = complete(points)
-        times, points = times[whole], points[1:-1].compress(whole, axis=1)
+        times, points = times[whole], points[:-1].compress(whole, axis=1)
         if times.size < _FEWEST_PAIRS:
             return None
         asked = np.arange(0, times.size, math.ceil(times.size / queries))
@@ -92,23 +94,19 @@ class CalibratedTest:
         return _Pairs(times[asked[paired]], times[found[paired]], distances[paired], share)
 
     def _judge(self, pairs: _Pairs, channel: int, sizes: Sizes) -> NDArray[np.bool_]:
-        """A pair is false if it is apart now: between its coordinates, or both before and after.
-
-        Chaos parts true neighbours too, but on one side only.
-        """
+        """A pair is false if it jumps in the next coordinate or, for a flow, between two others."""
         survey, size = self.channels[channel], sizes[channel]
-        between = np.arange(0.5, size - 1) if survey.smooth else ()
-        jumps = np.nan_to_num(
-            pairs.differences(survey, _spacing(survey) * np.r_[-1, size, between])
+        between = np.arange(0.5, size - 1) if survey.smooth else np.empty(0)
+        offsets = _spacing(survey, size) * np.r_[size, between]
+        signed = np.nan_to_num(pairs.differences(survey, offsets))
+        unexplained = self._without_partners(signed, pairs, channel, sizes)
+        jumps = np.minimum(np.abs(signed), np.abs(unexplained))
+        noise, reach = math.sqrt(2) * self.motions[channel].noise, self.ratio * pairs.distances
+        ahead = np.maximum(reach, math.hypot(_FLOOR_NEXT, _SIGMAS_NEXT * noise))
+        inside = np.maximum(
+            _RATIO_BETWEEN * reach, math.hypot(_FLOOR_BETWEEN, _SIGMAS_BETWEEN * noise)
         )
-        jumps = np.minimum(
-            np.abs(jumps), np.abs(self._without_partners(jumps, pairs, channel, sizes))
-        )
-        noise = math.sqrt(2) * self.motions[channel].noise
-        parted = jumps > self.ratio * pairs.distances
-        outside = parted[:2] & (jumps[:2] > math.hypot(_FLOOR_OUTSIDE, _SIGMAS_OUTSIDE * noise))
-        inside = parted[2:] & (jumps[2:] > math.hypot(_FLOOR_BETWEEN, _SIGMAS_BETWEEN * noise))
-        return np.asarray(outside.all(axis=0) | inside.any(axis=0))
+        return np.asarray((jumps[0] > ahead) | (jumps[1:] > inside).any(axis=0))
 
     def _without_partners(
         self, jumps: NDArray[np.float64], pairs: _Pairs, channel: int, sizes: Sizes
@@ -118,7 +116,7 @@ class CalibratedTest:
             if other != channel:
                 partner = self.channels[other]
                 apart = np.nan_to_num(
-                    pairs.differences(partner, _spacing(partner) * np.arange(size))
+                    pairs.differences(partner, _spacing(partner, size) * np.arange(size))
                 )
                 left = jumps - fitted(fit(apart, jumps, blur=0.03), apart)
                 if np.sum(left**2) < (1 - _LEAST_INFLUENCE) * np.sum(jumps**2):
@@ -126,6 +124,6 @@ class CalibratedTest:
         return jumps
 
 
-def _spacing(channel: Survey) -> float:
-    """Half a delay: over a longer window a flow's own stretching would pass for false neighbours."""
-    return channel.delay.samples / 2 if channel.smooth else channel.delay.samples
+def _spacing(channel: Survey, size: int) -> float:
+    """Close a flow's coordinates up from the third on: a long window stretches true neighbours."""
+    return channel.delay.samples / (2 if channel.smooth and size > 2 else 1)
