@@ -4,6 +4,7 @@ import atexit
 import math
 import re
 import threading
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from ..errors import InstrumentError
 from ..sources.link import Link
 from .options import split_options
 
-_FIELD = re.compile(r"\{ohms(?::(\d{0,2}(?:\.\d)?[efg]))?\}|\{steps(?::(\d{0,2}d))?\}")
+_FIELD = re.compile(r"\{ohms(?::(0?\d{0,2}(?:\.\d)?[efg]))?\}|\{steps(?::(0?\d{0,2}d))?\}")
 # Decades, the smallest one, its place in the command's digits, and the open/short option.
 _IET_MODEL = re.compile(r"IET[^,]*,\s*PRS-20[01]-\w-(\d)-(10{0,2})([mKkM]?)-(\d)-([0-3])")
 _IET_PREFIXES = {"m": 1e-3, "": 1.0, "k": 1e3, "K": 1e3, "M": 1e6}
@@ -113,8 +114,10 @@ class DecadeCoupler:
         """Leave the box open, or at its largest value if it cannot open."""
         with self._lock:
             if self._is_driven and (box := self._box):
-                with suppress(InstrumentError):
+                try:
                     self._send(box.open_command or box.command(box.highest_ohm)[0])
+                except InstrumentError as error:
+                    warnings.warn(f"The decade resistor may still be set. {error}", stacklevel=1)
             self._is_driven = False
             atexit.unregister(self.close)
             self._disconnect()

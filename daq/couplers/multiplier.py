@@ -8,6 +8,7 @@ import atexit
 import math
 import re
 import threading
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -71,8 +72,10 @@ class MultiplierCoupler:
             if self._is_driven:
                 self._is_driven = False
                 atexit.unregister(self.close)
-                with suppress(InstrumentError):
+                try:
                     self._write(0.0)
+                except InstrumentError as error:
+                    warnings.warn(f"{self._output} could not be set to 0 V. {error}", stacklevel=1)
             self._release()
 
     def _write(self, volts: float) -> None:

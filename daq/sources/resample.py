@@ -7,9 +7,11 @@ import numpy as np
 
 from ..stream import Volts
 
-PASS_BAND = 0.4
-"""The share of the new rate up to which the filter is flat. From a half on, it stops."""
+EDGE_SAMPLES = 26
+"""So many new samples at each end are dropped, because the filter reached past the record."""
 
+# The filter is flat up to this share of the new rate. From a half on, it stops.
+_PASS_BAND = 0.4
 _STOP_DB = 80.0
 _LARGEST_FACTOR = 20_000
 
@@ -21,13 +23,10 @@ def resample(volts: Volts, native_hz: float, rate_hz: float, samples: int) -> Vo
         from scipy.signal import firwin, kaiserord, resample_poly
 
         up, down = ratio.denominator, ratio.numerator
-        length, beta = kaiserord(_STOP_DB, 2 * (0.5 - PASS_BAND) / down)
-        taps = firwin(length | 1, (0.5 + PASS_BAND) / down, window=("kaiser", beta))
-        # Continuing each end with its own value and slope keeps the filter from ringing there.
-        filtered = resample_poly(
-            volts, up, down, axis=1, window=taps.astype(np.float32), padtype="antireflect"
-        )
-        volts = filtered.astype(np.float32, copy=False)
+        length, beta = kaiserord(_STOP_DB, 2 * (0.5 - _PASS_BAND) / down)
+        taps = firwin(length | 1, (0.5 + _PASS_BAND) / down, window=("kaiser", beta))
+        filtered = resample_poly(volts, up, down, axis=1, window=taps.astype(np.float32))
+        volts = filtered[:, EDGE_SAMPLES:-EDGE_SAMPLES].astype(np.float32, copy=False)
     start = max(0, (volts.shape[1] - samples) // 2)
     return volts[:, start : start + samples].copy()
 

@@ -13,7 +13,7 @@ from ..stream import Block, Channel, StreamInfo
 from .dialects.dialect import Dialect
 from .dialects.known import recognize
 from .link import BadReplyError, Link
-from .resample import resample, resampled_rate_hz
+from .resample import EDGE_SAMPLES, resample, resampled_rate_hz
 from .shot import Record, Shot
 from .source import SourceSettings
 
@@ -92,29 +92,42 @@ class _Run:
         return self._block(record, self._first.ended_at)
 
     def _first_record(self) -> Record:
-        """Take records over ever less time until one is sampled fast enough."""
+        """Take records, with more memory or over less time, until one is sampled fast enough."""
         scope, rate_hz = self._scope, self._settings.rate_hz
-        wanted_s = self._settings.record_samples / rate_hz
-        longest_s = max(scope.depths) / rate_hz
         fewest = min(_FEWEST_SAMPLES, self._settings.record_samples)
-        found = f"its time base allows no such record at {rate_hz:g} S/s"
+        longest_s = max(scope.depths) / rate_hz
+        found = "its time base allows no such record"
+        self._asked_hz = rate_hz
         for _ in range(4):
-            spans_s = [span_s for span_s in scope.spans_s() if span_s <= longest_s * (1 + 1e-6)]
-            if not spans_s or spans_s[-1] * rate_hz < fewest * (1 - 1e-6):
+            self._span_s = self._choose_span_s(longest_s)
+            if self._span_s * rate_hz < fewest * (1 - 1e-6):
                 break
-            self._span_s = next((s for s in spans_s if s >= wanted_s * (1 - 1e-9)), spans_s[-1])
-            scope.set_timing(self._span_s, rate_hz)
+            scope.set_timing(self._span_s, self._asked_hz)
             while (record := self._wait(math.inf)) is None:
                 if self._closed.is_set():
                     raise InstrumentError(f"The connection to {scope.link.resource} was closed.")
             if record.rate_hz >= rate_hz * (1 - 1e-6):
                 return record
             found = f"it took {record.points} points at {record.rate_hz:g} S/s"
-            longest_s = self._span_s * record.rate_hz / rate_hz
+            overhang = record.points / record.rate_hz / self._span_s
+            if overhang > 1.01 and self._asked_hz == rate_hz:  # Its memory outlasts its screen.
+                self._asked_hz *= overhang
+            else:
+                longest_s = self._span_s * record.rate_hz / rate_hz
         raise InstrumentError(
             f"The {scope.model} at {scope.link.resource} cannot take {fewest} samples at "
             f"{rate_hz:g} S/s: {found}. Ask for another --rate or fewer --points."
         )
+
+    def _choose_span_s(self, longest_s: float) -> float:
+        """Return the shortest span that holds a record, or else the longest allowed."""
+        span_s = 0.0
+        for span_s in (s for s in self._scope.spans_s() if s <= longest_s * (1 + 1e-6)):
+            samples = round(span_s * self._settings.rate_hz)
+            edges = 0 if samples in self._scope.depths else 2 * EDGE_SAMPLES
+            if samples >= self._settings.record_samples + edges:
+                break
+        return span_s
 
     def _wait(self, timeout_s: float) -> Record | None:
         """Wait for a sound record. A bad one is taken again once, from a fresh set-up."""
@@ -136,7 +149,7 @@ class _Run:
                 ) from error
             self._is_retry = True
             scope.set_channels(self._settings.range_v)
-            scope.set_timing(self._span_s, self._settings.rate_hz)
+            scope.set_timing(self._span_s, self._asked_hz)
             return None
 
     def _check(self, record: Record) -> None:

@@ -40,10 +40,8 @@ class Trace:
         return volts
 
     def limits_v(self) -> tuple[float, float]:
-        """Return where clipping begins: converters stop a little short of the last codes."""
         codes = np.iinfo(self.codes.dtype)
-        margin = (codes.max - codes.min) / 255
-        low, high = sorted(self._scaled(np.array([codes.min + margin, codes.max - margin])))
+        low, high = sorted(self._scaled(np.array([codes.min, codes.max])))
         return round(float(low), 6), round(float(high), 6)
 
     def _scaled(self, codes: NDArray[Any]) -> NDArray[np.float32]:

@@ -20,7 +20,7 @@ class TektronixMdo(Dialect):
     arm_commands = ("ACQ:STATE 0", "ACQ:STOPA SEQ", "ACQ:STATE 1")
     force_command = "TRIG FORC"
     depths: tuple[int, ...] = (1_000, 10_000, 100_000, 1_000_000, 10_000_000)
-    time_steps = (1, 2, 4)
+    time_steps: tuple[float, ...] = (1, 2, 4)
     half_height_divisions = 5.0
     scale_prefix = "WFMO"
 

@@ -1,0 +1,3 @@
+from tests.daq.standins.fixtures import daq, impatient, serve
+
+__all__ = ["daq", "impatient", "serve"]

@@ -1,0 +1,1 @@
+"""Stand-ins for instruments, written from their documented behaviour."""

@@ -1,0 +1,60 @@
+"""Fixtures that put the stand-ins in place, and the oscilloscopes to test against."""
+
+import threading
+
+import pytest
+
+from twinscope.daq.sources import link, shot
+from twinscope.daq.sources.dialects.siglent import Siglent
+
+from . import keysight, rigol, siglent, tektronix
+from .daqmx import Library
+from .scpi import Server
+
+SCOPES = {
+    "DS1054Z": rigol.Ds1000z,
+    "DHO924S": rigol.Dho,
+    "MSO5074": rigol.Mso5000,
+    "DSO-X 3024T": keysight.InfiniiVision,
+    "MDO3104": tektronix.Mdo3000,
+    "TBS2102": tektronix.Tbs2000,
+    "DPO2024B": tektronix.Dpo2000,
+    "MSO58": tektronix.Series5,
+    "SDS1104X-E": siglent.SdsXe,
+    "SDS824X HD": siglent.SdsHd,
+}
+
+
+@pytest.fixture
+def daq(monkeypatch):
+    library = Library()
+    library.install(monkeypatch)
+    yield library
+    library.unhang.set()
+    # A thread that was left hanging must not clear its task in the next test's library.
+    for thread in threading.enumerate():
+        if thread.name == "twinscope-device":
+            thread.join(5)
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Put an instrument on loopback. The stand-ins need none of the pauses that real ones do."""
+    monkeypatch.setattr(shot, "POLL_S", 0.001)
+    monkeypatch.setattr(Siglent, "command_gap_s", 0.0)
+    servers = []
+
+    def start(instrument, **options):
+        servers.append(Server(instrument, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.switch_off()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Shorter timeouts, for tests that wait for one."""
+    monkeypatch.setattr(link, "REPLY_TIMEOUT_S", 1.0)
+    monkeypatch.setattr(link, "BLOCK_TIMEOUT_S", 1.0)
