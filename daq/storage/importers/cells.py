@@ -19,7 +19,8 @@ _MISSING = re.compile(
     r"|n/?a|null|none|-{1,4}|[–—?]|#(n/a|nv|value!|div/0!|num!)"
 )
 STAMP = re.compile(
-    r"(?:[\d./-]{6,10}[T ,_]+)?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?) ?([AaPp][Mm])?(?:Z|[+-][\d:]{2,5})?"
+    r"(?:[\d./-]{6,10}[T ,_]+)?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)"
+    r" ?([AaPp][Mm])?(?:Z|[+-][\d:]{2,5})?"
 )
 _NUMBER = r"[+-]?(?:\d+(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
 _NUMBERS = {mark: re.compile(_NUMBER.format(re.escape(mark)), re.ASCII) for mark in ".,"}

@@ -115,18 +115,13 @@ class RowParser:
             if not any(row) and len(row) < 2:
                 continue
             cells = [self._cell(at, row[at]) if at < len(row) else "" for at in columns]
-            if is_last and line == len(rows) - 1 and (None in cells or len(row) < layout.width):
-                if (
-                    not layout.is_labelled(row)
-                    and len(row) <= layout.width
-                    and self.rows + len(tidy)
-                ):
-                    if None in cells or len(row) <= layout.filled[-1]:
-                        continue  # The writer was cut off in the middle of this line.
             if (None in cells or cells[0] == "" or layout.filled[0]) and layout.is_labelled(row):
                 if not is_comment(row):
                     self._words.append((offset, line, row))
                 continue
+            is_short = len(row) <= layout.filled[-1]
+            if is_last and line == len(rows) - 1 and (is_short or None in cells):
+                continue  # The writer was cut off in the middle of this line.
             if None in cells:
                 raise unreadable_cell(self.line_at(offset) + line, row[columns[cells.index(None)]])
             if len(row) > layout.width and self._overflows(row):
@@ -134,7 +129,7 @@ class RowParser:
                     f"line {self.line_at(offset) + line} has {len(row)} cells where the others "
                     f"have {layout.width}; mend or remove that line"
                 )
-            if layout.dialect.separator == BLANKS and len(row) <= layout.filled[-1]:
+            if layout.dialect.separator == BLANKS and is_short:
                 cells = ["nan"] * len(cells)  # Blanks do not show which cell is the empty one.
             if any(cells):
                 self._resume(self.rows + len(tidy))

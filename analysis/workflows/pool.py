@@ -1,0 +1,113 @@
+"""Runs tasks on this machine's cores or on a Dask cluster, behind one interface."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ..methods.threads import thread_count
+
+# Three of the longest windows of a pair. Further cores still help, inside each window's search.
+_LOCAL_VALUES = 3_000_000
+_CONNECT_S = 10
+_POLL_S = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """`work` may run on another machine, so it must pickle; `then` gets its result here."""
+
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+    values: int = 0
+    """Samples times channels, as a measure of the memory that it needs."""
+
+
+class Pool:
+    """A queue of tasks, to which a task's `then` may add."""
+
+    def __init__(
+        self, executor: Executor, slots: Callable[[], int], most_values: float = float("inf")
+    ) -> None:
+        self.waiting: deque[Task] = deque()
+        self._executor, self._slots, self._most_values = executor, slots, most_values
+
+    def run(self) -> None:
+        """Work through `waiting` from the left, with only a few tasks under way at a time."""
+        running: dict[Future[Any], Task] = {}
+        while self.waiting or running:
+            while self.waiting and len(running) < self._slots():
+                values = sum(task.values for task in (*running.values(), self.waiting[0]))
+                if running and values > self._most_values:
+                    break
+                task = self.waiting.popleft()
+                running[self._executor.submit(task.work)] = task
+            # Windows hears Ctrl-C only between waits.
+            for future in wait(running, _POLL_S, FIRST_COMPLETED).done:
+                running.pop(future).then(future.result())
+
+
+@contextmanager
+def open_pool(scheduler: str | None = None) -> Iterator[Pool]:
+    """Give a pool on the Dask scheduler at an address, or else on this machine.
+
+    Threads are enough here, since the kernels release the GIL, and they start at no cost.
+    """
+    if scheduler is not None:
+        with _cluster(scheduler) as pool:
+            yield pool
+        return
+    with ThreadPoolExecutor(thread_count(), thread_name_prefix="twinscope-batch") as executor:
+        yield Pool(executor, thread_count, _LOCAL_VALUES)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ValueError(
+            "--scheduler needs Dask: pip install distributed, here and on the workers."
+        ) from None
+
+    try:
+        client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * _CONNECT_S)
+        except TimeoutError:
+            raise OSError(
+                f"The scheduler has no workers. Start some with `dask worker {address}`."
+            ) from None
+        threads, calls = 1, 0
+
+        def slots() -> int:
+            """Keep a task queued for each thread, and notice workers that join."""
+            nonlocal threads, calls
+            if calls % 64 == 0:
+                with suppress(OSError):
+                    threads = max(threads, sum(client.nthreads().values()))
+            calls += 1
+            return 2 * threads
+
+        try:
+            yield Pool(client.get_executor(pure=False), slots)
+        except (CancelledError, KilledWorker, ImportError) as error:
+            raise OSError(
+                f"The cluster at {address} failed ({type(error).__name__}). Check that it runs and "
+                "that its workers have Twinscope, then give the same command to resume."
+            ) from error
