@@ -1,7 +1,8 @@
 """`twinscope simulate`: writes a capture of the circuit pair or of one of the paper's systems."""
 
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -77,7 +78,7 @@ def simulate(
     from ..daq.timeline import Note
     from ..hardware.values import parse_resistances
 
-    check_new_file(out)
+    out = check_new_file(out)
     asked = {"range_v": range_v, "bits": bits, "noise_v": noise, "skew_s": skew}
     with progress_bar() as bar:
         task = bar.add_task("Simulating", total=1)
@@ -92,7 +93,7 @@ def simulate(
             digitizer=_digitizer(system, asked, clean),
             progress=lambda done: bar.update(task, completed=done),
         )
-    save(replace(capture, notes=(Note(0, note),) if note else ()), out)
+    out = save(replace(capture, notes=(Note(0, note),) if note else ()), out)
     say(
         f"Wrote {out}: {capture.samples:,} samples a channel ({capture.samples / rate:g} s), "
         f"seed {capture.info.settings['seed']}."
@@ -110,9 +111,11 @@ def _length(seconds: float | None, samples: int | None, rate_hz: float) -> int:
 
 
 def _strengths(text: str) -> list[float]:
-    words = text.replace(";", ",").replace(",", " ").split()
-    if any(len(word) > 1 and word.isdigit() and word.startswith("0") for word in words):
-        raise ValueError(f"--strength {text} looks like a decimal comma. Write a point: 0.02.")
+    if re.search(r"(?<![\d.])\d+,\d+(?![\d.])", text):
+        raise ValueError(
+            f"--strength {text} may hold a decimal comma. Write each value with a point: 0.0,0.5."
+        )
+    words = re.findall(r"[^,;\s]+", text)
     try:
         return [float(word) for word in words]
     except ValueError:
@@ -120,9 +123,9 @@ def _strengths(text: str) -> list[float]:
 
 
 def _digitizer(
-    system: str, asked: dict[str, float | None], clean: bool
+    system: str, asked: dict[str, Any], clean: bool
 ) -> "Digitizer | Literal['usual'] | None":
-    from dataclasses import asdict
+    from dataclasses import replace
 
     from ..daq.simulation.digitizer import Digitizer
     from ..daq.simulation.systems import find_system
@@ -132,4 +135,4 @@ def _digitizer(
         return None if clean else "usual"
     if clean:
         raise ValueError("--clean means no digitiser. Leave out --range, --bits, --noise, --skew.")
-    return Digitizer(**asdict(Digitizer(range_v=find_system(system).full_scale)) | given)
+    return replace(Digitizer(range_v=find_system(system).full_scale), **given)

@@ -1,13 +1,12 @@
 """Reads a user's own part values from a small TOML file."""
 
+import json
 import math
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from .board import NOMINAL_VALUES, Board
 from .values import parse_capacitance, parse_resistance, parse_voltage
@@ -16,6 +15,8 @@ _LARGEST_FILE_BYTES = 100_000
 _SUPPLY_RANGE_V = (5.0, 18.0)
 # Further than this from the table, a value has almost certainly lost its prefix: 57.6 for 57.6k.
 _LARGEST_FACTOR = 100
+_AMPLIFIER_FEEDBACK = ("R107", "R207", "R112", "R212", "R302", "R305", "R307")
+_PLAIN_CHARACTERS = str.maketrans("“”„\N{NO-BREAK SPACE}", '""" ')
 # TOML wants "57k6" in quotes, and nobody who is copying from a meter will remember them.
 _BARE_VALUE = re.compile(r"""^([ \t]*[\w.-]+[ \t]*=[ \t]*)([^\s"'#\[{][^"#\r\n]*)""", re.MULTILINE)
 
@@ -41,11 +42,13 @@ def load_board(path: str | PathLike[str]) -> Board:
 def _board(content: bytes) -> Board:
     if len(content) > _LARGEST_FILE_BYTES:
         raise ValueError("This is too large to be a board file, which lists a few part values.")
-    decoded = from_bytes(content).best()
-    if decoded is None:
-        raise ValueError("This is not text. A board file is TOML, with one part a line.")
+    # Guessing a code page goes wrong on a few lines, and TOML is Unicode by definition.
+    decoded = content.decode(json.detect_encoding(content), errors="replace")
     values: dict[str, float] = {}
-    for key, text in _entries(tomllib.loads(_BARE_VALUE.sub(r'\1"\2"', str(decoded)))):
+    quoted = _BARE_VALUE.sub(
+        r'\1"\2"', "\n".join(decoded.translate(_PLAIN_CHARACTERS).splitlines())
+    )
+    for key, text in _entries(tomllib.loads(quoted)):
         name = key.strip().upper()
         if name in values:
             raise ValueError(f"{key} is given twice. Keep one of the two.")
@@ -82,6 +85,8 @@ def _part_value(reference: str, text: str) -> float:
         value = parse_resistance(text) if is_resistor else parse_capacitance(text)
     except ValueError as error:
         raise ValueError(f"{reference}: {error}") from error
+    if math.isinf(value) and reference in _AMPLIFIER_FEEDBACK:
+        raise ValueError(f"{reference} cannot be left open: its op-amp would saturate.")
     nominal, unit = NOMINAL_VALUES[reference], "ohms" if is_resistor else "farads"
     if math.isfinite(value) and not 1 / _LARGEST_FACTOR <= value / nominal <= _LARGEST_FACTOR:
         raise ValueError(

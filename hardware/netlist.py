@@ -17,6 +17,7 @@ from .parts import (
 TRANSIENT_S = 0.05
 """The start of a run, which is not saved."""
 _OPEN_OHM = 1e12
+_PASSIVES = ("resistor", "capacitor", "compensation")
 _PREFIXES = (
     (1e12, "T"), (1e9, "G"), (1e6, "Meg"), (1e3, "k"), (1, ""),
     (1e-3, "m"), (1e-6, "u"), (1e-9, "n"),
@@ -85,7 +86,7 @@ def _elements(part: Part, board: Board) -> list[str]:
             f"Rsel {COUPLING_RESISTORS[0].nets[0]} {part.nets[-1]} {{rsel}}",
         ]
     # Decoupling does nothing across ideal supplies, and Rsel stands for all the selector's taps.
-    if part.kind not in ("resistor", "capacitor") or str(part.nets[1]).startswith("tap"):
+    if part.kind not in _PASSIVES or str(part.nets[1]).startswith("tap"):
         return []
     element = f"{part.reference} {nodes} {_number(board[part.reference])}"
     if part.kind == "capacitor":

@@ -14,8 +14,8 @@ from typing import Literal, TypeAlias
 from .values import parse_resistance
 
 Kind: TypeAlias = Literal[
-    "resistor", "capacitor", "bypass", "reservoir", "diode", "opamp", "opamp_power", "selector",
-    "terminal", "bnc",
+    "resistor", "capacitor", "compensation", "bypass", "reservoir", "diode", "opamp",
+    "opamp_power", "selector", "terminal", "bnc",
 ]  # fmt: skip
 
 SUPPLY_V = 15.0
@@ -59,6 +59,10 @@ def _capacitor(number: int, value: str, start: str, end: str, purpose: str) -> P
     return Part(f"C{number}", "capacitor", value, (start, end), purpose)
 
 
+def _compensation(number: int, value: str, start: str, end: str, purpose: str) -> Part:
+    return Part(f"C{number}", "compensation", value, (start, end), purpose)
+
+
 def _diode(number: int, *, cathode: str, anode: str, purpose: str) -> Part:
     return Part(f"D{number}", "diode", "1N4148", (cathode, anode), purpose)
 
@@ -96,6 +100,8 @@ def _oscillator(n: int, *, y_to_x: str) -> tuple[Part, ...]:
         _diode(base + 2, cathode=sum_w, anode=drive, purpose="conducts below the threshold"),
         _opamp(f"U{n}D", z, sum_z, "z integrator"),
         _resistor(base + 13, "100k", w, sum_z, "rectifier into z"),
+        # A TL074 rectifier lags by about 1.5 µs, which puts oscillator 1 in a period-3 window.
+        _compensation(base + 4, "15p", w, sum_z, "cancels the rectifier's lag"),
         _resistor(base + 14, "100k", sum_z, z, "z damping"),
         _capacitor(base + 3, "1n", sum_z, z, "z timing"),
         _opamp(f"U{n + 2}B", buffered, buffered, "output buffer", plus=x),
@@ -114,7 +120,7 @@ def _coupler(*settings: str) -> tuple[Part, ...]:
         _resistor(304, "100k", "diff_plus", GROUND, "difference amplifier"),
         _opamp("U4C", "c1", "sum_c1", "coupling gain"),
         _resistor(305, "10k", "sum_c1", "c1", "coupling gain"),
-        _capacitor(301, "22p", "sum_c1", "c1", "keeps the gain stage stable on long leads"),
+        _compensation(301, "22p", "sum_c1", "c1", "keeps the gain stage stable on long leads"),
         _opamp("U4D", "c2", "sum_c2", "coupling inverter"),
         _resistor(306, "10k", "c1", "sum_c2", "coupling inverter"),
         _resistor(307, "10k", "sum_c2", "c2", "coupling inverter"),

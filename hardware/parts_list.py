@@ -24,6 +24,7 @@ _SPECIFICATIONS: dict[Kind, Specification] = {
         0.01,
     ),
     "capacitor": Specification("Capacitor, C0G (NP0), 50 V", _DISC, 0.01),
+    "compensation": Specification("Capacitor, C0G (NP0), 50 V", _DISC, 0.05),
     "bypass": Specification("Capacitor, X7R, 50 V", _DISC, 0.1),
     "reservoir": Specification(
         "Capacitor, electrolytic, 35 V", "Capacitor_THT:CP_Radial_D5.0mm_P2.00mm", 0.2

@@ -33,6 +33,7 @@ a = {_UNIT_RATE_PER_S:,.0f} per second; x, y and z are in volts.
 Resistors are 1% metal film; timing capacitors are 1% C0G.
 R101 and R201 are the paper's R1.
 Fit R106 and R206 (Rg) in sockets.
+C104 and C204 cancel the rectifiers' lag: do not omit them.
 The negative rail sets the amplitude: keep it quiet."""
 
 
@@ -86,15 +87,16 @@ def _oscillator(sheet: Sheet, n: int, top: int) -> None:
 def _inverting_stage(sheet: Sheet, output: str, x: float, y: float) -> float:
     """Draw the stage that makes a signal, fed by a wire that ends at (x, y). Return its end."""
     summing = f"sum_{output}"
-    inputs = [part for part in _of("resistor") if part.nets[1] == summing]
+    inputs = [part for part in _of("resistor", "compensation") if part.nets[1] == summing]
     for row, part in enumerate(inputs):
         level = y + _PITCH * row
         start, end = sheet.place(part, x + 13, level)
-        begin = (x, level)
-        sheet.wire(begin, start)
         sheet.wire(end, (x + 19, level), (x + 19, y))
-        if row:
-            sheet.name(part.nets[0], begin)
+        if part.nets[0] == inputs[0].nets[0]:
+            sheet.wire((x, y), (x + 6, y), (x + 6, level), start)
+        else:
+            sheet.wire((x, level), start)
+            sheet.name(part.nets[0], (x, level))
     sheet.wire((x + (19 if inputs else 0), y), (x + 22, y))
     return _amplifier(sheet, summing, output, x + 22, y)
 
@@ -115,7 +117,7 @@ def _amplifier(sheet: Sheet, summing: str, output: str, x: float, y: float) -> f
         returns[output] = x + 35
         sheet.wire((x + 19, y + 2), cathode)
         sheet.wire(anode, (x + 35, y + 2))
-    feedback = [*_of("diode", "resistor", "capacitor", starting_at=summing)]
+    feedback = [*_of("diode", "resistor", "capacitor", "compensation", starting_at=summing)]
     for row, part in enumerate(feedback, start=1):
         level, back = y + 1 - _PITCH * row, returns[part.nets[1]]
         start, end = sheet.place(part, x + 9, level)

@@ -224,12 +224,12 @@ _ZIGZAG = [
     *((-2 + 0.8 * turn, 0.7 * (-1) ** (turn + 1)) for turn in range(6)),
     (2.4, 0.0),
 ]
+_CAPACITOR = _inline("Capacitor", "C", 0.5, 2.6, *(_line((x, -1.5), (x, 1.5)) for x in (-0.5, 0.5)))
 _OPAMP = _quad_opamp()
 _BY_KIND = {
     "resistor": _inline("Resistor", "R", 2.4, 1.9, _line(*_ZIGZAG)),
-    "capacitor": _inline(
-        "Capacitor", "C", 0.5, 2.6, *(_line((x, -1.5), (x, 1.5)) for x in (-0.5, 0.5))
-    ),
+    "capacitor": _CAPACITOR,
+    "compensation": _CAPACITOR,
     "diode": _inline(
         "Diode", "D", 1, 2.2, _line((-1, -1), (-1, 1)), _line((-1, 0), (1, -1), (1, 1), (-1, 0))
     ),

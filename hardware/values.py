@@ -38,7 +38,10 @@ _CAPACITANCE = _Quantity(
     "1n, 1n2, 1.2 nF or 1200p",
 )
 _VOLTAGE = _Quantity(
-    "voltage", re.compile(r"^[±+-]| ?v$", re.IGNORECASE), {"": 0, "v": 0}, "15, 14.9 V or 14V9"
+    "voltage",
+    re.compile(r"^(\+/?-|[±+-]) ?| ?v$", re.IGNORECASE),
+    {"": 0, "v": 0},
+    "15, 14.9 V or 14V9",
 )
 
 

@@ -1,15 +1,15 @@
 """ngspice beside the simulated bench at every selector setting, and the build guide's figures.
 
-python -m tests.benchmarks.spice [FOLDER FOR THE FIGURES]
+python -m tests.benchmarks.spice [--figures docs/images]
 """
 
 import math
-import sys
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from tests.benchmarks.timing import parser, print_table
 from tests.hardware.measures import frequencies_hz, locked, ranges_v
 from twinscope.analysis.methods.chart import channel_color
 from twinscope.daq.simulation.simulate import lyapunov_from_equations, simulate
@@ -32,18 +32,19 @@ def compare(resistors_ohm, seconds):
     }
 
 
-def print_table(runs):
-    print("Each pair of columns: ngspice, then the bench.")
-    print("Rsel | f1 / f2 (Hz) | | x1 / x2 (V p-p) | | locked | | exponent (/s)")
-    for ohm, pair in runs.items():
-        cells = [
+def print_comparison(runs):
+    rows = [
+        (
             format_resistance(ohm),
             *("{:.0f} / {:.0f}".format(*frequencies_hz(run)) for run in pair),
             *("{:.2f} / {:.2f}".format(*ranges_v(run)) for run in pair),
-            *("yes" if locked(run) else "no" for run in pair),
-            f"{lyapunov_from_equations(resistance_ohm=ohm):.0f}",
-        ]
-        print(" | ".join(cells))
+            " / ".join("yes" if locked(run) else "no" for run in pair),
+            lyapunov_from_equations(resistance_ohm=ohm, seconds=10),
+        )
+        for ohm, pair in runs.items()
+    ]
+    header = ("Rsel", "Hz, ngspice", "Hz, bench", "V, ngspice", "V, bench", "Locked", "Exponent /s")
+    print_table("Frequency and range of x1 / x2", header, rows)
     for measure in (frequencies_hz, ranges_v):
         worst = max(np.abs(measure(a) / measure(b) - 1).max() for a, b in runs.values())
         print(f"Largest difference in {measure.__name__}: {worst:.1%}")
@@ -61,7 +62,7 @@ def comparison_figure(runs):
     for axes, name in zip(portraits[:, 0], ("ngspice", "Simulated bench"), strict=True):
         axes.set_ylabel(f"{name}\nx2 (V)")
     names = [format_resistance(ohm) for ohm in runs]
-    measures = {"Mean frequency (Hz)": frequencies_hz, "Range (V peak to peak)": ranges_v}
+    measures = {"Mean frequency (Hz)": frequencies_hz, "Range (V)": ranges_v}
     for axes, (label, measure) in zip(below.subplots(1, 2), measures.items(), strict=True):
         spice, bench = np.array(
             [[measure(run) for run in pair] for pair in runs.values()]
@@ -73,9 +74,9 @@ def comparison_figure(runs):
                 names, spice[channel], "o", color=color, fillstyle="none", label=f"{name}, ngspice"
             )
         axes.set(xlabel="Coupling resistor", ylabel=label)
-        axes.tick_params(axis="x", labelsize="small")
+        axes.tick_params(axis="x", labelsize=8)
     below.axes[0].legend(fontsize="small", ncols=2)
-    below.axes[1].set_ylim(5, 8)
+    below.axes[1].set_ylim(6, 7.6)
     return figure
 
 
@@ -95,9 +96,16 @@ def traces_figure():
     return figure
 
 
+def main():
+    options = parser("Compare ngspice with the simulated bench.")
+    options.add_argument("--figures", type=Path, help="a folder for spice.png and traces.png")
+    asked = options.parse_args()
+    runs = compare(STANDARD_RESISTORS_OHM, seconds=0.1 if asked.quick else 1.0)
+    print_comparison(runs)
+    if asked.figures:
+        comparison_figure(runs).savefig(asked.figures / "spice.png", dpi=100)
+        traces_figure().savefig(asked.figures / "traces.png", dpi=100)
+
+
 if __name__ == "__main__":
-    all_runs = compare(STANDARD_RESISTORS_OHM, seconds=1.0)
-    print_table(all_runs)
-    for folder in sys.argv[1:]:
-        comparison_figure(all_runs).savefig(Path(folder, "spice.png"), dpi=100)
-        traces_figure().savefig(Path(folder, "traces.png"), dpi=100)
+    main()

@@ -1,15 +1,15 @@
 """How many boards built from real parts will be chaotic, and where they will lock.
 
-python -m tests.benchmarks.tolerances [BOARDS]
+python -m tests.benchmarks.tolerances [--quick]
 """
 
 import math
-import sys
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from tests.benchmarks.timing import parser
 from tests.hardware.measures import locked
 from twinscope.daq.simulation.simulate import lyapunov_from_equations, simulate
 from twinscope.daq.simulation.systems import DivergenceError
@@ -91,4 +91,4 @@ def main(boards):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 500)
+    main(20 if parser("Simulate boards of random parts.").parse_args().quick else 500)

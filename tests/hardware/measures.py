@@ -15,7 +15,8 @@ def frequencies_hz(capture):
 
 
 def ranges_v(capture):
-    return np.ptp(capture.signals, axis=1)
+    """The span of all but the outer 0.1% on each side, where a single rare loop would decide."""
+    return np.ptp(np.percentile(capture.signals, [0.1, 99.9], axis=1), axis=0)
 
 
 def locked(capture):
