@@ -83,11 +83,14 @@ def sync_folder(folder: Path) -> None:
 
 def write_at(file: FileIO, offset: int, data: bytes | bytearray) -> None:
     """Write all of `data`: a nearly full disk takes only a part, without an error."""
-    file.seek(offset)
     written = 0
     with memoryview(data) as view:
         while written < len(view):
-            written += file.write(view[written:])
+            if sys.platform == "win32":
+                file.seek(offset + written)
+                written += file.write(view[written:])
+            else:  # One call, since after each a busy thread may keep the interpreter for 5 ms.
+                written += os.pwrite(file.fileno(), view[written:], offset + written)
 
 
 def rename_new(source: Path, target: Path) -> None:

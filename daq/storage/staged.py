@@ -99,7 +99,10 @@ class StagedFile(JournaledFile):
         if old < len(view):
             start = self._position + old - self._committed
             self._tail += bytes(max(start - len(self._tail), 0))
-            self._tail[start : start + len(view) - old] = view[old:]
+            if start == len(self._tail):
+                self._tail += view[old:]  # much faster than assigning to a slice
+            else:
+                self._tail[start : start + len(view) - old] = view[old:]
         self._position += len(view)
         self._size = max(self._size, self._position)
         return len(view)
@@ -157,16 +160,17 @@ class StagedFile(JournaledFile):
             for offset, data in self._patches
             if offset + len(data) > self._header_bytes
         )
-        body = sorted((self._current(*extent) for extent in extents), key=_index_level)
-        return [
-            self._current(0, _SUPERBLOCK.size),
-            *reversed(body),
-            self._current(0, self._header_bytes),
-        ]
+        body = sorted((self._newest(*extent) for extent in extents), key=_index_level, reverse=True)
+        self.seek(0)
+        header = self.read(self._header_bytes)
+        return [Patch(0, header[: _SUPERBLOCK.size]), *body, Patch(0, header)]
 
-    def _current(self, offset: int, length: int) -> Patch:
-        self.seek(offset)
-        return Patch(offset, self.read(length))
+    def _newest(self, offset: int, length: int) -> Patch:
+        """Return the last word on bytes that were written, perhaps more than once."""
+        view = memoryview(bytearray(length))
+        for patch in self._patches:
+            _overlay(view, offset, *patch)
+        return Patch(offset, bytes(view))
 
 
 def _index_level(patch: Patch) -> bytes:
