@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .capturing import Capturing, with_capturing_options
+from .capturing import Capturing, heeding_signals, with_capturing_options
 
 
 @with_capturing_options
@@ -24,14 +24,17 @@ def gui(
 
     if why := problem():
         raise OSError(why)
-    from ..gui.app import run
+    stop_reasons: list[str] = []
+    with heeding_signals(stop_reasons.append):
+        from ..gui.app import run
 
-    status = run(
-        file,
-        capturing.source,
-        capturing.settings,
-        capturing.coupler,
-        resistance_ohm=None if ohms is None else parse_resistance(ohms),
-        note=capturing.note,
-    )
+        status = run(
+            file,
+            capturing.source,
+            capturing.settings,
+            capturing.coupler,
+            resistance_ohm=None if ohms is None else parse_resistance(ohms),
+            note=capturing.note,
+            stop_reasons=stop_reasons,
+        )
     raise typer.Exit(status)

@@ -2,9 +2,8 @@
 
 import gc
 import os
-import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
@@ -20,12 +19,7 @@ from .worker import explain
 
 # Drawing needs Python's lock many times a frame, and would wait 5 ms for it each time.
 _SWITCH_INTERVAL_S = 0.0005
-_STOP_SIGNALS = {
-    "SIGINT": "Stopped by Ctrl-C.",
-    "SIGBREAK": "Stopped by Ctrl-Break.",
-    "SIGTERM": "Stopped by SIGTERM.",
-    "SIGHUP": "Stopped because the terminal was closed.",
-}
+_STOP_POLL_MS = 50
 
 
 def application() -> QApplication:
@@ -83,18 +77,24 @@ def run(
     *,
     resistance_ohm: float | None = None,
     note: str | None = None,
+    stop_reasons: Sequence[str] = (),
 ) -> int:
-    """Show the window until it is closed, and return the exit status."""
+    """Show the window until it is closed, and return the exit status.
+
+    A signal handler may add to `stop_reasons`; the window then closes without asking.
+    """
     qt = application()
     setup = Setup(source, settings or SourceSettings(), coupler, resistance_ohm)
-    reasons: list[str] = []
-    with _heeding_signals(qt, reasons):
-        window = open_window(None if file is None else Path(file), setup, note)
-        with smooth_drawing(), _showing_faults(window):
-            try:
-                qt.exec()
-            finally:
-                window.shut_down(reasons[0] if reasons else "The window was closed.")
+    window = open_window(None if file is None else Path(file), setup, note)
+    watch = QTimer()
+    watch.timeout.connect(lambda: qt.exit() if stop_reasons else None)
+    watch.start(_STOP_POLL_MS)
+    with smooth_drawing(), _showing_faults(window):
+        try:
+            qt.exec()
+        finally:
+            watch.stop()
+            window.shut_down(stop_reasons[0] if stop_reasons else "The window was closed.")
     for line in (*(f"Saved {path}" for path in window.saved_on_closing), *window.closing_faults):
         print(line, file=sys.stderr)
     return 1 if window.closing_faults else 0
@@ -115,6 +115,8 @@ def smooth_drawing() -> Iterator[None]:
         yield
     finally:
         collector.stop()
+        gc.collect()
+        gc.unfreeze()
         gc.enable()
         sys.setswitchinterval(interval_s)
 
@@ -125,30 +127,14 @@ def _collect() -> None:
 
 
 @contextmanager
-def _heeding_signals(qt: QApplication, reasons: list[str]) -> Iterator[None]:
-    """Python runs a handler between two of its own steps, which the window's timer provides."""
-    words = {getattr(signal, n): why for n, why in _STOP_SIGNALS.items() if hasattr(signal, n)}
-
-    def heed(number: int, _: object) -> None:
-        reasons.append(words[number])
-        QTimer.singleShot(0, qt.quit)
-
-    heeded = [n for n in words if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
-    before = {number: signal.signal(number, heed) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
 def _showing_faults(window: MainWindow) -> Iterator[None]:
     """An error in a slot must neither abort the recording, as PyQt would, nor pass unseen."""
     seen: set[str] = set()
 
     def show(_: type[BaseException], error: BaseException, __: TracebackType | None) -> None:
-        if repr(error) not in seen:
+        if isinstance(error, KeyboardInterrupt):
+            QApplication.exit()
+        elif repr(error) not in seen:
             seen.add(repr(error))
             window.banner.error(explain(error))
 

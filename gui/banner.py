@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PyQt5.QtCore import Qt, QTimer
+from PyQt5.QtCore import Qt, QTimer, pyqtSignal
 from PyQt5.QtWidgets import QFrame, QSizePolicy
 
 from .controls import Label, button, row, set_role
@@ -13,6 +13,8 @@ _MOST_CHARACTERS = 600
 
 class Banner(QFrame):
     """An error stays until it is dismissed; a notice goes by itself."""
+
+    said = pyqtSignal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,6 +67,7 @@ class Banner(QFrame):
             self.action.setText(action[0])
             self._act = action[1]
         self.show()
+        self.said.emit(self.label.text())
 
     def _run_action(self) -> None:
         self.hide()

@@ -26,6 +26,8 @@ class Bench(QObject):
 
     failed = pyqtSignal(str)
     source_failed = pyqtSignal(str)
+    began = pyqtSignal(object)
+    """The path of a new recording."""
     saved = pyqtSignal(object, object)
     """A finished file, and its `Recording`."""
 
@@ -159,6 +161,8 @@ class Bench(QObject):
             self.stop_source()
             if status.state == "failed":
                 self.source_failed.emit(status.message)
+            elif self.monitor is not None:  # A replay has run out.
+                self.worker.submit(self.monitor.finish, lambda _: None)
         for setting in [future for future in self._settings_under_way if future.done()]:
             self._settings_under_way.remove(setting)
             if (error := setting.exception()) is not None and not self._stopped:
@@ -207,5 +211,6 @@ class Bench(QObject):
 
     def _track(self, recording: Recording) -> None:
         self._unsaved.append(recording)
+        self.began.emit(recording.path)
         if self._first_note and self.acquisition is not None:
             self.acquisition.note(self._first_note)

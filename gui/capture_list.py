@@ -8,6 +8,7 @@ from PyQt5.QtCore import Qt, pyqtSignal
 from PyQt5.QtWidgets import QAbstractItemView, QListWidget
 
 from ..daq.storage.load import CAPTURE_SUFFIXES
+from ..daq.storage.paths import is_partial
 from . import asking
 from .controls import Card, Line, button, column, plain_tip, row
 from .worker import Worker
@@ -41,15 +42,19 @@ class CaptureList(Card):
         lines = sorted((index.row() for index in self.files.selectedIndexes()), reverse=True)
         return [self._paths[line] for line in lines]
 
-    def show_folder(self, folder: Path, select: Sequence[Path] | None = None) -> None:
-        """List a folder in the background. Unless told otherwise, what was selected stays so."""
+    def show_folder(
+        self, folder: Path, select: Sequence[Path] | None = None, *, pick: bool = False
+    ) -> None:
+        """List a folder in the background. With `pick`, its newest recording is then chosen."""
         self.folder = folder
         self.title.say(folder.name or str(folder))
         self.title.setToolTip(plain_tip(str(folder)))
         self.worker.cancel()
-        self.worker.submit(lambda: _captures_in(folder), lambda paths: self._fill(paths, select))
+        self.worker.submit(
+            lambda: _captures_in(folder), lambda paths: self._fill(paths, select, pick)
+        )
 
-    def _fill(self, paths: list[Path], select: Sequence[Path] | None) -> None:
+    def _fill(self, paths: list[Path], select: Sequence[Path] | None, pick: bool) -> None:
         wanted = set(self.selected if select is None else select)
         self.files.blockSignals(True)
         self.files.clear()
@@ -60,6 +65,9 @@ class CaptureList(Card):
                 item.setSelected(True)
                 self.files.scrollToItem(item)
         self.files.blockSignals(False)
+        own = [n for n, path in enumerate(paths) if path.suffix == ".h5" and not is_partial(path)]
+        if pick and own and not self.selected:
+            self.files.setCurrentRow(own[0])
 
     def _picked(self) -> None:
         if len(selected := self.selected) == 1:
@@ -67,7 +75,7 @@ class CaptureList(Card):
 
     def _choose_folder(self) -> None:
         if folder := asking.folder(self, "Browse captures in", self.folder or Path.home()):
-            self.show_folder(folder)
+            self.show_folder(folder, pick=True)
 
 
 def _captures_in(folder: Path) -> list[Path]:

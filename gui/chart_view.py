@@ -11,6 +11,7 @@ from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton, QW
 
 from ..analysis.methods.chart import Chart, channel_color
 from . import theme
+from .axis import Axis
 from .controls import Card, Label, Line, column, plain_tip, row
 from .curves import GuideItems, SeriesItems, Values, on_axis
 
@@ -36,11 +37,15 @@ class ChartView(Card):
         self.guides: list[GuideItems] = []
         self.follow_span: float | None = None
         """Show only this much of the end of the x axis."""
+        self.least_y: tuple[float, ...] = ()
+        """Values that the y axis always takes in."""
+        self._own_title = title
         self._steady = steady
         self._frame: tuple[object, ...] = ()
         self._spans: list[tuple[float, float] | None] = [None, None]
 
-        self.plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
+        axes = {side: Axis(side) for side in ("bottom", "left")}
+        self.plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False, axisItems=axes)
         self.plot.setFrameShape(self.NoFrame)
         self.plot.hideButtons()
         self.box = self.plot.getViewBox()
@@ -48,13 +53,7 @@ class ChartView(Card):
         self.box.sigRangeChangedManually.connect(self._zoomed)
         self.box.sigResized.connect(self._place_guides)
         self.plot.scene().sigMouseClicked.connect(self._clicked)
-        self.plot.getPlotItem().layout.setContentsMargins(0, 6, 8, 0)
-        for side in ("bottom", "left"):
-            axis = self.plot.getAxis(side)
-            axis.setPen(theme.BORDER)
-            axis.setTextPen(theme.MUTED)
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=4)
+        self.plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 0)
 
         self.title = Line(title, "heading")
         self.legend = QLabel()
@@ -144,7 +143,8 @@ class ChartView(Card):
             self._spans = [None, None]
             self._reset.hide()
         self._frame = frame
-        self.title.say(chart.title)
+        self.title.say(self._own_title or chart.title)
+        self.title.setToolTip(plain_tip(chart.title))
         legend = "&nbsp; ".join(
             f'<span style="color:{channel_color(channel)}">{"- -" if dashed else "●"}</span>'
             f"&nbsp;{html.escape(label)}"
@@ -163,7 +163,7 @@ class ChartView(Card):
 
     def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
         guides = [guide.value for guide in chart.guides if guide.axis == "y"]
-        levels = on_axis(guides + [at for at, _ in chart.y_ticks or ()], chart.log_y)
+        levels = on_axis([*guides, *dict(chart.y_ticks or ()), *self.least_y], chart.log_y)
         ticks = on_axis([at for at, _ in chart.x_ticks or ()], chart.log_x)
         markers = any(series.style in ("marked", "points") for series in chart.series)
         wanted = (

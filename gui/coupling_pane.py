@@ -1,9 +1,17 @@
 """Readings against the coupling, as a table and as plots: a sweep, or several captures."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import QAbstractItemView, QAction, QTableWidget, QTableWidgetItem, QWidget
+from PyQt5.QtCore import Qt, pyqtSignal
+from PyQt5.QtWidgets import (
+    QAbstractItemView,
+    QAction,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
 
 from ..analysis.methods.chart import Chart
 from ..analysis.workflows import cells
@@ -13,7 +21,8 @@ from .chart_tabs import ChartTabs
 from .controls import Card, column, plain_tip, splitter
 from .desk import Desk
 
-_COLUMNS = ("Coupling", "m₁, m₂", "Joint", "State")
+_COLUMNS = ("Coupling", "m₁, m₂", "Joint", "State", "Remarks")
+_ROW_TIP = "Double-click to see these samples. Right-click to export the table."
 _PLOTS = {
     "Dimensions": "Each channel's dimension and the joint one. The way back is dashed.",
     "State": "The kind of synchronization at each coupling.",
@@ -22,10 +31,13 @@ _PLOTS = {
 
 
 class CouplingPane(QWidget):
+    opened = pyqtSignal(object, object)
+    """A row was double-clicked: its file, if it names one, and its range of samples."""
+
     def __init__(self, desk: Desk, name: str, hint: str) -> None:
         super().__init__()
         self.readings: tuple[Reading, ...] = ()
-        self._files: Sequence[str] = ()
+        self._files: Sequence[Path] = ()
         self._charts: tuple[Chart, ...] = ()
         self._desk, self._hint = desk, hint
         self.table = table = QTableWidget(0, len(_COLUMNS))
@@ -35,14 +47,17 @@ class CouplingPane(QWidget):
         table.setSelectionMode(QAbstractItemView.SingleSelection)
         table.setShowGrid(False)
         table.setTabKeyNavigation(False)
-        table.setToolTip(plain_tip(f"{cells.LEGEND} Right-click to export the table."))
-        if (rows := table.verticalHeader()) and (columns := table.horizontalHeader()):
+        table.setToolTip(plain_tip(cells.LEGEND))
+        rows, columns = table.verticalHeader(), table.horizontalHeader()
+        if rows is not None and columns is not None:
             rows.hide()
             rows.setDefaultSectionSize(22)
-            columns.setStretchLastSection(True)
+            columns.setSectionResizeMode(QHeaderView.ResizeToContents)
+            columns.setSectionResizeMode(len(_COLUMNS) - 1, QHeaderView.Stretch)
             columns.setHighlightSections(False)
             columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        table.resizeColumnsToContents()
+        table.setWordWrap(False)
+        table.cellDoubleClicked.connect(self._open_row)
         self.export = QAction("Export the table (CSV)…", self)
         self.export.triggered.connect(self._export)
         table.addAction(self.export)
@@ -53,19 +68,20 @@ class CouplingPane(QWidget):
         self.setLayout(column(splitter(f"{name} table", *parts)))
         self.show_readings(())
 
-    def show_readings(self, readings: Sequence[Reading], files: Sequence[str] = ()) -> None:
+    def show_readings(self, readings: Sequence[Reading], files: Sequence[Path] = ()) -> None:
         self.readings, self._files = tuple(readings), files
         self.export.setEnabled(bool(readings))
         self.table.setRowCount(len(readings))
         for line, reading in enumerate(readings):
             dimensions, joint, state, remarks = cells.cells(reading)
-            tip = plain_tip("\n".join(filter(None, (files[line] if files else "", remarks))))
-            name = reading.coupling or (files[line] if files else cells.NOTHING)
-            for place, text in enumerate((name, dimensions, joint, state)):
+            file = files[line].name if files else ""
+            tip = plain_tip("\n".join(filter(None, (file, remarks, _ROW_TIP))))
+            more = "; ".join(filter(None, (remarks, file * (len(set(files)) > 1))))
+            texts = (reading.coupling or cells.NOTHING, dimensions, joint, state, more)
+            for place, text in enumerate(texts):
                 item = QTableWidgetItem(text)
                 item.setToolTip(tip)
                 self.table.setItem(line, place, item)
-        self.table.resizeColumnsToContents()
         self._charts = against_coupling(readings)
         self._show_plot()
 
@@ -80,9 +96,13 @@ class CouplingPane(QWidget):
         else:
             self.plots.view.show_message("This compares two channels.")
 
+    def _open_row(self, line: int) -> None:
+        reading = self.readings[line]
+        self.opened.emit(self._files[line] if self._files else None, (reading.start, reading.stop))
+
     def _export(self) -> None:
         records = [
-            ({"file": self._files[line]} if self._files else {}) | record
+            ({"file": str(self._files[line])} if self._files else {}) | record
             for line, reading in enumerate(self.readings)
             for record in reading.to_records()
         ]

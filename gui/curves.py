@@ -139,11 +139,12 @@ class GuideItems:
 
     def __init__(self, box: Any) -> None:
         self._box = box
-        self.line = pg.InfiniteLine(pen=pg.mkPen(theme.MUTED, style=Qt.PenStyle.DotLine))
+        self.line = pg.InfiniteLine(pen=pg.mkPen(theme.TEXT + "c0", style=Qt.PenStyle.DotLine))
         self.label = pg.TextItem(color=theme.TEXT, fill=pg.mkBrush(theme.PANEL + "c0"))
         self.label.textItem.document().setDocumentMargin(1)
         for item in (self.line, self.label):
             box.addItem(item, ignoreBounds=True)
+        self.line.setZValue(10)
         self.label.setZValue(50)
 
     def hide(self) -> None:

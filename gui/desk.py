@@ -45,7 +45,7 @@ class Desk:
         def write(path: Path) -> None:
             from ..analysis.workflows.report import write_report
 
-            write_report(captures, path, settings)
+            write_report(captures, path, settings, overwrite=True)
 
         name = captures[0].stem if len(captures) == 1 else "report"
         self.write("Write a report", captures[0].with_name(f"{name}.html"), write)

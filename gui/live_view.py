@@ -1,11 +1,20 @@
 """The live view: the coupling resistor, the recording's details, and the history."""
 
+from datetime import datetime
 from functools import partial
 
-from PyQt5.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPushButton, QWidget
+from PyQt5.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 from ..analysis.methods.chart import Chart
-from ..analysis.workflows.reading import coupling_label
+from ..daq.coupling import coupling_label
 from ..hardware.parts import STANDARD_RESISTORS_OHM
 from ..hardware.values import format_resistance, parse_resistance
 from . import asking, theme
@@ -16,6 +25,8 @@ from .desk import Desk
 from .readout import NO_VALUE, Figure
 
 _COLUMNS = 4
+_USUAL_DIMENSIONS = (2.0, 4.0)  # Kept in view, so that a steady reading also looks steady.
+_MOST_LOG_LINES = 500
 _SPANS_S = {"Last 30 s": 30.0, "Last 2 min": 120.0, "Last 10 min": 600.0}
 
 
@@ -27,13 +38,24 @@ class LiveView(QWidget):
         self._desk, self._bench = desk, bench
         self._history: Chart | None = None
         self.pane = ChartView("History", steady=True)
+        self.pane.least_y = _USUAL_DIMENSIONS
         self.span = QComboBox()
         self.span.setObjectName("history span")
         self.span.addItems(_SPANS_S)
         self.span.currentTextChanged.connect(self._set_span)
         self.pane.add_control(self.span)
         self._set_span(self.span.currentText())
-        self.setLayout(column(self._coupling_card(), self._recording_card()))
+        self.log = QPlainTextEdit()
+        self.log.setReadOnly(True)
+        self.log.setMaximumBlockCount(_MOST_LOG_LINES)
+        self.log.setPlaceholderText("Notes, saved files and faults are listed here.")
+        self.log.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Ignored)
+        self.log.setAcceptDrops(False)
+        desk.banner.said.connect(self._add_to_log)
+        bench.began.connect(lambda path: self._add_to_log(f"Recording to {path.name}"))
+        layout = column(self._coupling_card(), self._recording_card())
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
     def refresh(self) -> None:
         bench = self._bench
@@ -75,8 +97,8 @@ class LiveView(QWidget):
             preferences.folder = folder
 
     def _coupling_card(self) -> Card:
-        self.resistor = Figure(theme.TEXT, "4.99kΩ")
-        self.resistor.setFixedHeight(44)
+        self.resistor = Figure(theme.TEXT, " 4.99kΩ ", 0.6)
+        self.resistor.setFixedHeight(50)
         self.coupler = Label("", "muted", wrap=True)
         self.presets: dict[float, QPushButton] = {}
         grid = QGridLayout()
@@ -114,7 +136,9 @@ class LiveView(QWidget):
         grid.addWidget(self.folder, 1, 1)
         grid.addWidget(button("Change…", self.choose_folder), 1, 2)
         grid.addWidget(self.note, 2, 1, 1, 2)
-        return Card(column(Label("Recording", "heading"), grid, None, margin=10))
+        layout = column(Label("Recording", "heading"), grid, self.log, margin=10)
+        layout.setStretch(2, 1)
+        return Card(layout)
 
     def _set(self, resistance_ohm: float) -> None:
         self._desk.banner.clear_error()
@@ -132,8 +156,11 @@ class LiveView(QWidget):
         bench, text = self._bench, self.note.text().strip()
         if text and bench.acquisition is not None and bench.recording is not None:
             bench.acquisition.note(text)
-            self._desk.banner.notice(f"Noted at {bench.recording.recorded_s:.1f} s: {text}")
+            self._add_to_log(f"Noted at {bench.recording.recorded_s:.1f} s: {text}")
             self.note.clear()
+
+    def _add_to_log(self, text: str) -> None:
+        self.log.appendPlainText(f"{datetime.now():%H:%M}  {text}")
 
     def _set_span(self, name: str) -> None:
         self.pane.follow_span = _SPANS_S[name]

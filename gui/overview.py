@@ -4,36 +4,52 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import pyqtSignal
 from PyQt5.QtGui import QColor
 
-from ..analysis.methods.chart import Chart, Guide
-from ..analysis.workflows.portraits import traces
-from ..analysis.workflows.reading import coupling_label
+from ..analysis.methods.chart import Chart, Guide, Series
+from ..daq.coupling import coupling_label
 from ..daq.storage.capture import Capture
+from ..daq.stream import Volts
 from . import theme
 from .chart_view import ChartView
+from .curves import Values
 from .worker import Worker
 
 _POINTS = 1_000
+_OPACITY = 0.5  # Dim enough for the region and the marks to stand out.
 _MOST_NOTES = 1_000
 
 
-def overview_chart(capture: Capture, start: int = 0, stop: int | None = None) -> Chart:
-    """Chart each channel's envelope. It reads the file, so it is called on another thread."""
-    samples, values = capture.overview(_POINTS, start, stop).zigzag()
-    chart = traces(values, capture.info)
-    times = samples / (capture.rate_hz or 1.0)
-    return replace(
-        chart,
-        title="Overview",
-        x_label="Recorded time (s)" if capture.rate_hz else "Sample",
-        series=tuple(replace(series, x=times) for series in chart.series),
+def overview_chart(capture: Capture) -> Chart:
+    """Chart each channel's envelope in a lane of its own. It reads the file, so it is slow."""
+    times, values = _envelope(capture, 0, capture.samples)
+    low, high = (np.nan_to_num(end.reduce(values, axis=1)) for end in (np.fmin, np.fmax))
+    lane = float(f"{1.15 * float(np.max(high - low)):.2g}") or 1.0
+    middles = -lane * np.arange(len(values))
+    nudges = middles - (low + high) / 2
+    units = {channel.unit for channel in capture.info.channels}
+    return Chart(
+        "Overview",
+        "Recorded time (s)" if capture.rate_hz else "Sample",
+        f"{lane:g} {units.pop() if len(units) == 1 else ''} a lane",
+        tuple(
+            Series(name, times, values[index], index, nudge=float(nudges[index]))
+            for index, name in enumerate(capture.channel_names)
+        ),
+        _marks(capture),
+        y_ticks=tuple(zip(middles.tolist(), (n[:8] for n in capture.channel_names), strict=True)),
     )
 
 
-def capture_marks(capture: Capture) -> tuple[Guide, ...]:
+def _envelope(capture: Capture, start: int, stop: int) -> tuple[Values, Volts]:
+    samples, values = capture.overview(_POINTS, start, stop).zigzag()
+    return samples / (capture.rate_hz or 1.0), values
+
+
+def _marks(capture: Capture) -> tuple[Guide, ...]:
     """Mark where each segment begins, and each note."""
     marks = [
         (s.start, "gap" if s.cause == "gap" else coupling_label(s.resistance_ohm, s.strength))
@@ -60,8 +76,8 @@ class OverviewPane(ChartView):
         self._marks: tuple[Guide, ...] = ()
         self._per_unit = 1.0
         self.region = pg.LinearRegionItem(
-            brush=QColor(255, 255, 255, 45),
-            hoverBrush=QColor(255, 255, 255, 70),
+            brush=QColor(255, 255, 255, 60),
+            hoverBrush=QColor(255, 255, 255, 85),
             pen=pg.mkPen(theme.TEXT, width=2),
             hoverPen=pg.mkPen(theme.WARNING, width=3),
         )
@@ -77,15 +93,21 @@ class OverviewPane(ChartView):
         start, stop = (round(edge * self._per_unit) for edge in self.region.getRegion())
         return start, stop
 
-    def show_capture(self, capture: Capture, whole: Chart) -> None:
+    def show_capture(self, capture: Capture, whole: Chart, part: tuple[int, int]) -> None:
         self._capture, self._whole, self._marks = capture, whole, whole.guides
         self._per_unit = capture.rate_hz or 1.0
         end = capture.samples / self._per_unit
         self.box.setLimits(xMin=0, xMax=end, minXRange=min(end, 20 / self._per_unit))
         self.region.blockSignals(True)
         self.region.setBounds((0, end))
+        self.select(*part)
         self.region.blockSignals(False)
+        # The labels of the marks get a strip of their own above the lanes.
+        top = max(float(np.nan_to_num(np.fmax.reduce(s.y))) + s.nudge for s in whole.series)
+        self.least_y = (top * (1 + 0.3 * len(whole.series)),)
         self.show_all()
+        for items in self.series:
+            items.line.setOpacity(_OPACITY)
 
     def select(self, start: int, stop: int) -> None:
         self.region.setRegion((start / self._per_unit, stop / self._per_unit))
@@ -112,11 +134,13 @@ class OverviewPane(ChartView):
             return
         left, right = (round(edge * self._per_unit) for edge in self.box.viewRange()[0])
 
-        def show(chart: Chart) -> None:
-            if self._whole is not None and capture is self._capture:
-                self.show_chart(replace(chart, guides=self._whole.guides))
+        def show(detail: tuple[Values, Volts]) -> None:
+            if (whole := self._whole) is not None and capture is self._capture:
+                lanes = zip(whole.series, detail[1], strict=True)
+                series = tuple(replace(one, x=detail[0], y=values) for one, values in lanes)
+                self.show_chart(replace(whole, series=series))
 
-        self.worker.submit(lambda: overview_chart(capture, max(0, left), right + 1), show)
+        self.worker.submit(lambda: _envelope(capture, max(0, left), right + 1), show)
 
     def _move_region_to(self, event: Any) -> None:
         inside = self.box.sceneBoundingRect().contains(event.scenePos())

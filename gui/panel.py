@@ -36,7 +36,7 @@ class Panel(QWidget):
         self.reading: Reading | None = None
         self.readout = Readout()
         self.traces = ChartView("Signals", steady=True)
-        self.pair = ChartView("Portrait", steady=True)
+        self.pair = ChartView(steady=True)
         self.delayed = [ChartView("Delay portrait", steady=True) for _ in range(2)]
         self.details = ChartTabs("details", _DETAILS, steady=True)
         self.panes = QStackedWidget()
@@ -61,6 +61,10 @@ class Panel(QWidget):
     def show_only_readout(self, alone: bool) -> None:
         self._signals.setHidden(alone)
         self._lower.setHidden(alone)
+
+    def widen_pane(self, wide: bool) -> None:
+        """Give the view's own pane the room of the detail plots too."""
+        self.details.setHidden(wide)
 
     def clear(self, message: str = "") -> None:
         self.show_reading(None)

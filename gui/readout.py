@@ -32,8 +32,9 @@ def dimension_symbol(channel: int) -> str:
 class Figure(QWidget):
     """A value drawn as large as its room allows. `widest` is the text that must fit."""
 
-    def __init__(self, color: str, widest: str) -> None:
+    def __init__(self, color: str, widest: str, height_share: float = 0.82) -> None:
         super().__init__()
+        self._height_share = height_share
         self.text = NO_VALUE
         self.dimmed = True
         self._color = color
@@ -55,7 +56,9 @@ class Figure(QWidget):
         font.setPixelSize(100)
         metrics = QFontMetrics(font)
         widest = max(metrics.horizontalAdvance(text) for text in (self._widest, self.text))
-        scale = min(0.86 * self.height() / metrics.capHeight(), 0.96 * self.width() / widest)
+        scale = min(
+            self._height_share * self.height() / metrics.capHeight(), 0.96 * self.width() / widest
+        )
         font.setPixelSize(max(8, int(100 * scale)))
         metrics = QFontMetrics(font)
         painter = QPainter(self)

@@ -197,8 +197,14 @@ class SourceDialog(QDialog):
             self._bench.preview()
 
 
+class _Amount(QDoubleSpinBox):
+    def textFromValue(self, value: float) -> str:  # noqa: N802
+        """Drop the trailing zeros: to many readers, 20.000 is twenty thousand."""
+        return self.locale().toString(value, "g", 9).replace(self.locale().groupSeparator(), "")
+
+
 def _amount(value: float, most: float, unit: str, tip: str) -> QDoubleSpinBox:
-    box = QDoubleSpinBox()
+    box = _Amount()
     box.setDecimals(3)
     box.setRange(0.001, most)
     box.setSuffix(unit)

@@ -1,7 +1,7 @@
 """The stored view: browse captures, and analyse any region of one as it is moved."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from . import asking
 from .capture_list import CaptureList
 from .controls import Card, Label, Line, button, column, field, form, row
 from .desk import Desk
-from .overview import OverviewPane, capture_marks, overview_chart
+from .overview import OverviewPane, overview_chart
 from .panel import Panel
 from .studies import Studies
 from .worker import Worker, explain
@@ -48,6 +48,7 @@ class StoredView(QWidget):
         self.list.chosen.connect(self._load)
         self.studies = Studies(desk, self.overview, self.list, lambda: self.capture)
         self.list.body.addLayout(row(self.studies.compare, self.studies.report))
+        self.studies.comparison.opened.connect(self._load)
         self.pane = QStackedWidget()
         self.pane.addWidget(self.overview)
         self.pane.addWidget(self.studies.comparison)
@@ -71,34 +72,38 @@ class StoredView(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
+    @property
+    def comparing(self) -> bool:
+        return self.studies.compare.isChecked()
+
     def enter(self) -> None:
         self._drawn = False
         if not self.list.worker.busy:
-            self.list.show_folder(self.list.folder or self._desk.preferences.folder)
+            folder = self.list.folder or self._desk.preferences.folder
+            self.list.show_folder(folder, pick=self.capture is None and not self.worker.busy)
 
     def refresh(self) -> None:
         capture, volts = self.capture, self._volts
         self._details.setEnabled(capture is not None)
         self.studies.refresh()
-        self.pane.setCurrentIndex(int(self.studies.compare.isChecked()))
+        self.pane.setCurrentIndex(int(self.comparing))
         if self._drawn:
             return
         self._drawn = True
         if capture is None or volts is None:
-            self._panel.clear()
-            self._panel.show_reading(None, None, self._note)
+            self._panel.clear(self._note or "")
         else:
             self._panel.show_reading(self.reading, lambda: volts, self._note)
             self._panel.show_signals(volts[:, : self._panel.samples_wanted], capture.info)
 
-    def open(self, paths: Sequence[Path]) -> None:
+    def open(self, paths: Sequence[Path], part: tuple[int, int] | None = None) -> None:
         """Show a folder or a capture. Several captures are compared."""
         paths = [path.expanduser().absolute() for path in paths]
         if paths[0].is_dir():
-            self.list.show_folder(paths[0])
+            self.list.show_folder(paths[0], pick=True)
             return
         self.list.show_folder(paths[0].parent, paths)
-        self._load(paths[0])
+        self._load(paths[0], part)
         if len(paths) > 1:
             self.studies.compare_captures(paths)
 
@@ -138,7 +143,7 @@ class StoredView(QWidget):
     def _show_no_reading(self, error: Exception) -> None:
         self._show(None, None, explain(error))
 
-    def _load(self, path: Path, **importing: Any) -> None:
+    def _load(self, path: Path, part: tuple[int, int] | None = None, **importing: Any) -> None:
         def failed(error: Exception) -> None:
             self._close(_HINT)
             retry = None
@@ -149,7 +154,8 @@ class StoredView(QWidget):
         self._desk.banner.clear_error()
         self._close(f"Opening {path.name}…")
         self.studies.compare.setChecked(False)
-        self.worker.submit(lambda: _with_overview(load(path, **importing)), self._opened, failed)
+        opened = partial(self._opened, part=part)
+        self.worker.submit(lambda: _with_overview(load(path, **importing)), opened, failed)
 
     def _settle(self, path: Path, doubt: AmbiguousFileError, importing: dict[str, Any]) -> None:
         if (answer := asking.choice(self, str(doubt), doubt.choices)) is None:
@@ -159,7 +165,7 @@ class StoredView(QWidget):
         except ValueError:
             self._desk.banner.error(f"The rate is a number of samples a second, not {answer!r}.")
         else:
-            self._load(path, **importing | {doubt.option: value})
+            self._load(path, None, **importing | {doubt.option: value})
 
     def _close(self, message: str) -> None:
         self.worker.cancel()
@@ -171,7 +177,7 @@ class StoredView(QWidget):
         self.channels.clear()
         self._show(None, None, "")
 
-    def _opened(self, found: tuple[Capture, Chart]) -> None:
+    def _opened(self, found: tuple[Capture, Chart], part: tuple[int, int] | None) -> None:
         capture = self._whole = found[0]
         self.name.say(capture.path.name if capture.path else "")
         self.facts.setText(_facts(capture))
@@ -182,14 +188,12 @@ class StoredView(QWidget):
             edge.setSuffix(" s" if capture.rate_hz else "")
             edge.setRange(0, capture.samples / (capture.rate_hz or 1.0))
             edge.blockSignals(False)
-        self._use(found)
         first = next(((w.start, w.stop) for w in plan_windows(capture)), (0, capture.samples))
-        self.overview.select(*first)
-        self.analyse()
+        self._use(found, part or first)
 
-    def _use(self, found: tuple[Capture, Chart]) -> None:
+    def _use(self, found: tuple[Capture, Chart], part: tuple[int, int] | None = None) -> None:
         self.capture = found[0]
-        self.overview.show_capture(*found)
+        self.overview.show_capture(*found, part or self.overview.samples)
         self._show(None, None, "")
         self.analyse()
 
@@ -215,7 +219,7 @@ class StoredView(QWidget):
 def _with_overview(capture: Capture) -> tuple[Capture, Chart]:
     if not capture.samples:
         raise ValueError(f"{capture.path} holds no samples.")
-    return capture, replace(overview_chart(capture), guides=capture_marks(capture))
+    return capture, overview_chart(capture)
 
 
 def _facts(capture: Capture) -> str:

@@ -34,6 +34,7 @@ class Studies(QWidget):
         self.worker = Worker(desk.banner.error, newest_only=True)
         self._desk, self._overview, self._list, self._capture = desk, overview, captures, capture
         self._doing = ""
+        self._compared: Sequence[Path] = ()
         self.comparison = CouplingPane(desk, "comparison", "Analysing…")
         self.compare = button(
             "Compare",
@@ -77,7 +78,7 @@ class Studies(QWidget):
             self._desk.report(paths)
 
     def compare_captures(self, paths: Sequence[Path]) -> None:
-        def show(found: tuple[list[Reading], list[str], list[str]]) -> None:
+        def show(found: tuple[list[Reading], list[Path], list[str]]) -> None:
             readings, files, problems = found
             self.comparison.show_readings(readings, files)
             self.compare.setChecked(bool(readings))
@@ -85,11 +86,14 @@ class Studies(QWidget):
                 self._desk.banner.error(" ".join(problems))
 
         self.worker.cancel()
-        self._doing = "Comparing"
+        self._doing, self._compared = "Comparing", paths
         self.comparison.show_readings(())
         self.compare.setChecked(True)
         read = partial(self._read_all, paths, self._capture(), self._desk.preferences.reading)
         self.worker.submit(read, show)
+
+    def compare_again(self) -> None:
+        self.compare_captures(self._compared)
 
     def _toggle_comparison(self) -> None:
         if self.compare.isChecked():
@@ -99,7 +103,7 @@ class Studies(QWidget):
 
     def _read_all(
         self, paths: Sequence[Path], opened: Capture | None, settings: ReadingSettings
-    ) -> tuple[list[Reading], list[str], list[str]]:
+    ) -> tuple[list[Reading], list[Path], list[str]]:
         from ..analysis.workflows.batch import analyze_capture
 
         readings, files, problems = [], [], []
@@ -118,7 +122,7 @@ class Studies(QWidget):
             if not found:
                 problems.append(f"{path.name} has no segment that is long enough to read.")
             readings += found
-            files += [path.name] * len(found)
+            files += [path] * len(found)
         return readings, files, problems
 
     def _chaos(self) -> None:
@@ -144,7 +148,7 @@ class Studies(QWidget):
         def find() -> tuple[Result, Sequence[int]]:
             from ..analysis.workflows.changes import find_changes
 
-            found = find_changes(capture)
+            found = find_changes(capture, progress=lambda done: self.worker.report(done, 1))
             return found, found.indices
 
         def show(found: tuple[Result, Sequence[int]]) -> None:

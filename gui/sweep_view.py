@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QComboBox, QDoubleSpinBox, QProgressBar, QWidget
 
 from ..analysis.workflows.sweep import Stage, Sweep
@@ -33,12 +34,19 @@ _MOST_LISTED = 14
 class SweepView(QWidget):
     """The controls at the side. `pane` goes among the shared plots."""
 
-    def __init__(self, desk: Desk, bench: Bench, open_capture: Callable[[Path], object]) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        bench: Bench,
+        open_capture: Callable[[Path, tuple[int, int] | None], object],
+    ) -> None:
         super().__init__()
         self._desk, self._bench = desk, bench
         self._plan: SweepPlan | None = None
         self.file: Path | None = None
         self.pane = CouplingPane(desk, "sweep", "Each step of a sweep adds a point here.")
+
+        self.pane.opened.connect(lambda _, part: self.file and open_capture(self.file, part))
 
         self.resistors = field(
             "open, 20k, 4k7", "Values (4k7, 4.7k, 4700, open) and ranges (first:last:step)."
@@ -57,6 +65,8 @@ class SweepView(QWidget):
         self.order.addItems(_ORDERS)
         self.order.setToolTip(plain_tip("Going there and back shows any hysteresis."))
         self.steps = Label("", "muted", wrap=True)
+        self.steps.setMinimumHeight(3 * self.steps.fontMetrics().lineSpacing() + 2)
+        self.steps.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.start = button("Start the sweep", self._start, role="primary")
         for changed in (self.resistors.textChanged, self.seconds.valueChanged):
             changed.connect(self._read_plan)
@@ -74,7 +84,7 @@ class SweepView(QWidget):
         self.pause = button("Pause", self._toggle_pause, "Finish this step, then hold.")
         self.skip = button("Skip", lambda: self._tell(Sweep.skip), "Go on to the next resistor.")
         self.abort = button("Abort", lambda: self._tell(Sweep.abort), "End now, and keep it all.")
-        self.open = button("Open", lambda: self.file and open_capture(self.file))
+        self.open = button("Open", lambda: self.file and open_capture(self.file, None))
         self.report = button("Report…", lambda: self.file and desk.report([self.file]))
         progress = column(
             *(Label("Progress", "heading"), self.stage, self.bar, self.left),

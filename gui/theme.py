@@ -8,7 +8,6 @@ BACKGROUND = "#14171c"
 PANEL = "#1d2128"
 CONTROL = "#2b313b"
 BORDER = "#3a424f"
-GRID = "#2a303a"
 TEXT = "#e6e9ee"
 MUTED = "#a0a9b6"
 DISABLED = "#646d7a"
@@ -59,12 +58,14 @@ QTabBar::tab {{
 }}
 QTabBar::tab:hover {{ color: {TEXT}; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
-QTabBar#views::tab {{ padding: 6px 14px; font-weight: bold; border-bottom-width: 3px; }}
+QTabBar#views {{ font-weight: bold; }}
+QTabBar#views::tab {{ padding: 6px 14px; border-bottom-width: 3px; }}
 QHeaderView::section {{
     color: {MUTED}; background: {PANEL}; padding: 3px 6px;
     border: none; border-bottom: 1px solid {BORDER};
 }}
 QTableView {{ background: {PANEL}; border: none; }}
+QPlainTextEdit {{ color: {MUTED}; background: {PANEL}; border: none; }}
 QListView {{ border: 1px solid {BORDER}; border-radius: 4px; }}
 QProgressBar {{ background: {BACKGROUND}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 3px; }}
@@ -81,7 +82,7 @@ def apply(application: QApplication) -> None:
     palette.setColor(QPalette.Base, QColor(BACKGROUND))
     palette.setColor(QPalette.AlternateBase, QColor(PANEL))
     palette.setColor(QPalette.Highlight, QColor(ACCENT))
-    palette.setColor(QPalette.PlaceholderText, QColor(DISABLED))
+    palette.setColor(QPalette.PlaceholderText, QColor(MUTED).darker(120))
     application.setPalette(palette)
     # Sized in pixels, which Qt scales on high-DPI screens, so the layout is the same on each.
     font = application.font()

@@ -92,9 +92,8 @@ class Transport(QToolBar):
         fault = status.state.capitalize() if status.state in ("no data", "reconnecting") else ""
         if recording is not None:
             if recording.backlog_s > _LAGGING_DISK_S:
-                fault = "The disk is falling behind"
-            parts = (fault, f"● {recording.safe_s:.1f} s safe on disk", recording.path.name)
-            return " · ".join(filter(None, parts)), "recording"
+                fault = "Slow disk"
+            return f"● {fault or 'Recording'} · {recording.safe_s:.1f} s safe on disk", "recording"
         if bench.saving:
             return "Finishing the file…", "warning"
         if fault:

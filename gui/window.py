@@ -50,7 +50,7 @@ class MainWindow(QMainWindow):
         self.bench.saved.connect(self._saved)
         self.panel = Panel(self.banner.error)
         self.live = LiveView(self.desk, self.bench)
-        self.sweep = SweepView(self.desk, self.bench, lambda path: self.open([path]))
+        self.sweep = SweepView(self.desk, self.bench, self._open_part)
         self.stored = StoredView(self.desk, self.panel)
         self.transport = Transport(self, self.bench, self.choose_source, self._before_start)
         self.status = StatusBar()
@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
             self.status.show_source(self.stored.capture.info if self.stored.capture else None)
         else:
             self._show_stream(status)
+        self.panel.widen_pane(self.view == SWEEP or (self.view == STORED and self.stored.comparing))
         self.status.show_method(self.panel.reading, placed=self.view == STORED)
         if isinstance(self.dialog, SettingsDialog) and self.dialog.isVisible():
             self.dialog.show_automatic(self.panel.reading)
@@ -163,9 +164,14 @@ class MainWindow(QMainWindow):
         if event is not None:
             self.open(_dropped(event))
 
+    def _open_part(self, path: Path, part: tuple[int, int] | None) -> None:
+        self.stored.open([path], part)
+        self.show_view(STORED)
+
     def _enter_view(self, view: int) -> None:
         self._sides.setCurrentIndex(view)
         self.panel.panes.setCurrentIndex(view)
+        self.panel.setFocus()
         self._drawn = None
         if view == STORED:
             self.stored.enter()
@@ -223,8 +229,8 @@ class MainWindow(QMainWindow):
     def _set_reading(self, settings: ReadingSettings) -> None:
         self.bench.set_reading(settings)
         self.stored.analyse()
-        if self.stored.studies.compare.isChecked():
-            self.stored.studies.compare_captures(self.stored.studies.paths)
+        if self.stored.comparing:
+            self.stored.studies.compare_again()
 
     def _source_failed(self, message: str) -> None:
         self.banner.error(message, ("Choose a source…", self.choose_source))
