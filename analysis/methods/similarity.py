@@ -1,6 +1,7 @@
 """The similarity function of two signals (Rosenblum, Pikovsky, Kurths 1997)."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +11,7 @@ from .spectrum import fast_length
 
 _STEPS_A_SAMPLE = 32
 _TAPS = 12
+_PEAKS_TRIED = 8
 _LONGEST_LAG_SHARE = 0.2
 _SHOWN_PERIODS = 1.5
 _MOST_SHOWN_LAGS = 2000
@@ -37,18 +39,9 @@ def similarity(pair: NDArray[np.float64], period: float, match: float) -> Simila
     correlation = _correlation(pair, reach + _TAPS + 1)
     zero = len(correlation) // 2
 
-    def best_near(lag: int, span: int) -> tuple[float, float]:
-        at = zero + lag - span + int(np.argmax(correlation[zero + lag - span :][: 2 * span + 1]))
-        offset, height = _peak_between_samples(correlation[at - _TAPS - 1 : at + _TAPS + 2])
-        return float(_distance(height)), at - zero + offset
-
-    best, best_lag = best_near(0, min(int(np.ceil(period / 2)), reach))
+    best, best_lag = _best_near(correlation, 0, min(int(np.ceil(period / 2)), reach))
     if best >= match:
-        # Sampling lowers a peak that falls between samples, so every high one is looked at closely.
-        inner = correlation[zero - reach : zero + reach + 1]
-        tops = np.flatnonzero((inner >= np.roll(inner, 1)) & (inner >= np.roll(inner, -1)))
-        highest = tops[np.argsort(inner[tops])[-16:]] - reach
-        far = min(best_near(int(lag), 0) for lag in highest)
+        far = _best_peak(correlation, -reach, reach)
         if far[0] < match and far[0] < best / 2:
             best, best_lag = far
     shown = min(int(max(_SHOWN_PERIODS * period, abs(best_lag) + period, _TAPS)), reach)
@@ -62,6 +55,34 @@ def similarity(pair: NDArray[np.float64], period: float, match: float) -> Simila
         best=best,
         best_lag=best_lag,
     )
+
+
+def repeats_itself(signal: NDArray[np.float64], period: float, match: float) -> bool:
+    """Say whether a centred signal comes within `match` of itself after some cycles."""
+    reach = len(signal) // 3
+    correlation = _correlation(np.array([signal, signal]), reach + _TAPS + 1)
+    return _best_peak(correlation, int(period / 2) + 1, reach)[0] < match
+
+
+def _best_near(correlation: NDArray[np.float64], lag: int, span: int) -> tuple[float, float]:
+    """Return the least similarity within `span` of a lag, and where it lies."""
+    zero = len(correlation) // 2
+    at = zero + lag - span + int(np.argmax(correlation[zero + lag - span :][: 2 * span + 1]))
+    offset, height = _peak_between_samples(correlation[at - _TAPS - 1 : at + _TAPS + 2])
+    return float(_distance(height)), at - zero + offset
+
+
+def _best_peak(correlation: NDArray[np.float64], first: int, last: int) -> tuple[float, float]:
+    """Sampling lowers a peak that falls between samples, so several are looked at closely."""
+    zero = len(correlation) // 2
+    before, middle, after = (
+        correlation[zero + first + k :][: last - first + 1] for k in (-1, 0, 1)
+    )
+    tops = np.flatnonzero((middle >= before) & (middle >= after))
+    bends = np.maximum(2 * middle[tops] - before[tops] - after[tops], 1e-12)
+    heights = middle[tops] + (after[tops] - before[tops]) ** 2 / (8 * bends)
+    highest = tops[np.argsort(heights)[-_PEAKS_TRIED:]] + first
+    return min((_best_near(correlation, int(lag), 0) for lag in highest), default=(2.0, 0.0))
 
 
 def _distance(correlation: NDArray[np.float64] | float) -> NDArray[np.float64]:
@@ -85,13 +106,17 @@ def _correlation(pair: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
 
 def _peak_between_samples(around: NDArray[np.float64]) -> tuple[float, float]:
     """Find the top within a sample of the middle value, by band-limited interpolation."""
-    fractions = np.arange(_STEPS_A_SAMPLE) / _STEPS_A_SAMPLE
-    away = np.arange(1 - _TAPS, _TAPS + 1)[:, None] - fractions
-    weights = np.sinc(away) * np.i0(10 * np.sqrt(1 - (away / _TAPS) ** 2))
-    curve = (sliding_window_view(around[1:-1], 2 * _TAPS) @ (weights / weights.sum(axis=0))).ravel()
+    curve = (sliding_window_view(around[1:-1], 2 * _TAPS) @ _sinc_weights()).ravel()
     top = int(np.argmax(curve))
     if top in (0, len(curve) - 1):
         return top / _STEPS_A_SAMPLE - 1, float(curve[top])
     before, height, after = curve[top - 1 : top + 2]
     shift = (after - before) / (2 * (2 * height - before - after))
     return float((top + shift) / _STEPS_A_SAMPLE - 1), float(height + shift * (after - before) / 4)
+
+
+@cache
+def _sinc_weights() -> NDArray[np.float64]:
+    away = np.arange(1 - _TAPS, _TAPS + 1)[:, None] - np.arange(_STEPS_A_SAMPLE) / _STEPS_A_SAMPLE
+    weights = np.sinc(away) * np.i0(10 * np.sqrt(1 - (away / _TAPS) ** 2))
+    return np.divide(weights, weights.sum(axis=0), dtype=np.float64)

@@ -11,6 +11,7 @@ from . import phase
 from .delay import choose_delay
 from .gaps import longest_stretch
 from .interdependence import mapping_error
+from .quality import is_flat
 from .signals import as_signals, standardized
 from .similarity import similarity
 from .spectrum import Rhythm, checked_rate, rhythm
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 _FEWEST_SAMPLES = 500
 _FEWEST_CYCLES = 20
-_FEWEST_LEVELS = 4
 _DELAY_SAMPLES = 20_000
 _CHART_POINTS = 2000
 # A chaotic flow needs three coordinates alone, even if fewer do beside its partner's.
@@ -109,7 +109,7 @@ def _why_unusable(pair: NDArray[np.float64]) -> str | None:
     if pair.shape[1] < _FEWEST_SAMPLES:
         return f"Too short: {_FEWEST_SAMPLES} unbroken samples are needed, not {pair.shape[1]}."
     for number, channel in enumerate(pair, start=1):
-        if all(len(np.unique(part)) < _FEWEST_LEVELS for part in (channel[:100], channel)):
+        if is_flat(channel):
             return f"Channel {number} is flat."
     return None
 
