@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .growth import Sizes, false_fraction
+from .growth import ANY_DIMENSION, FEWEST_PAIRS, Sizes, false_fraction
 from .motion import Motion
 from .neighbors import nearest
 from .regression import fit, fitted
@@ -21,11 +21,9 @@ THRESHOLD, RATIO = 0.05, 6.0
 _POINTS = 10_000
 # Every tenth point settles most cases; all are asked only if the threshold is within its error.
 _QUICK_QUERIES = 1000
-_FEWEST_PAIRS = 100
-# The smallest jumps that count, in the next coordinate and between the others: in standard
-# deviations of the signal, and of the noise in a difference.
-_FLOOR_NEXT, _FLOOR_BETWEEN = 0.17, 0.06
-_SIGMAS_NEXT, _SIGMAS_BETWEEN = 4.0, 2.0
+# The smallest jump that counts, in the next coordinate and between the others: in standard
+# deviations of the signal; then in those of the noise, added in quadrature and standing alone.
+_NEXT, _BETWEEN = (0.17, 4.0, 6.0), (0.06, 2.0, 3.2)
 # Between their coordinates, true neighbours have no time to part.
 _RATIO_BETWEEN = 1 / 3
 # A partner is taken to act on a channel if it accounts for this share of the differences.
@@ -53,11 +51,11 @@ class CalibratedTest:
     threshold: float
     _pairs: dict[tuple[int, int, int], _Pairs | None] = field(default_factory=dict)
 
-    def least_dimension(self, channel: int) -> int:
-        """A closed orbit needs a plane, and no flow in a plane is chaotic (Poincaré–Bendixson)."""
-        if not self.channels[channel].smooth:
-            return 1
-        return 3 if self.motions[channel].kind == "chaotic" else 2
+    def allowed(self, channel: int) -> range:
+        """A closed orbit fits a plane, and no flow in a plane is chaotic (Poincaré–Bendixson)."""
+        kind = self.motions[channel].kind
+        least = (3 if kind == "chaotic" else 2) if self.channels[channel].smooth else 1
+        return range(least, 3 if kind == "periodic" else ANY_DIMENSION.stop)
 
     def __call__(self, sizes: Sizes) -> dict[int, FalseFraction | None]:
         return {channel: self._measure(channel, sizes) for channel in sizes}
@@ -70,7 +68,7 @@ class CalibratedTest:
             if (pairs := self._pairs[key]) is None:
                 return None
             fraction = false_fraction(self._judge(pairs, channel, sizes), mutual=pairs.share_asked)
-            decides = sizes[channel] >= self.least_dimension(channel)
+            decides = sizes[channel] in self.allowed(channel)[:-1]
             if not (decides and fraction.low <= self.threshold <= fraction.high):
                 break
         return fraction
@@ -81,14 +79,14 @@ class CalibratedTest:
         points = survey.trace.at(times, _spacing(survey, size) * np.arange(size + 1))
         whole = complete(points)
         times, points = times[whole], points[:-1].compress(whole, axis=1)
-        if times.size < _FEWEST_PAIRS:
+        if times.size < FEWEST_PAIRS:
             return None
         asked = np.arange(0, times.size, math.ceil(times.size / queries))
         found, distances = nearest(
             points.T, theiler=self.theiler, times=times.astype(np.int64), queries=asked
         )
         paired = found >= 0
-        if np.count_nonzero(paired) < _FEWEST_PAIRS:
+        if np.count_nonzero(paired) < FEWEST_PAIRS:
             return None
         share = asked.size / times.size
         return _Pairs(times[asked[paired]], times[found[paired]], distances[paired], share)
@@ -102,10 +100,8 @@ class CalibratedTest:
         unexplained = self._without_partners(signed, pairs, channel, sizes)
         jumps = np.minimum(np.abs(signed), np.abs(unexplained))
         noise, reach = math.sqrt(2) * self.motions[channel].noise, self.ratio * pairs.distances
-        ahead = np.maximum(reach, math.hypot(_FLOOR_NEXT, _SIGMAS_NEXT * noise))
-        inside = np.maximum(
-            _RATIO_BETWEEN * reach, math.hypot(_FLOOR_BETWEEN, _SIGMAS_BETWEEN * noise)
-        )
+        ahead = np.maximum(reach, _floor(*_NEXT, noise, survey.step))
+        inside = np.maximum(_RATIO_BETWEEN * reach, _floor(*_BETWEEN, noise, survey.step))
         return np.asarray((jumps[0] > ahead) | (jumps[1:] > inside).any(axis=0))
 
     def _without_partners(
@@ -124,6 +120,10 @@ class CalibratedTest:
         return jumps
 
 
+def _floor(base: float, added: float, alone: float, noise: float, step: float) -> float:
+    return max(math.hypot(base, added * noise), alone * noise, 1.5 * step)
+
+
 def _spacing(channel: Survey, size: int) -> float:
-    """Close a flow's coordinates up from the third on: a long window stretches true neighbours."""
+    """Close up a flow's coordinates from the third on: long windows stretch true neighbours."""
     return channel.delay.samples / (2 if channel.smooth and size > 2 else 1)

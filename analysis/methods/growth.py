@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .subspace_result import FalseFraction, GrowthStep
 
-MAX_DIMENSION = 10
+ANY_DIMENSION = range(1, 11)
+FEWEST_PAIRS = 100
 _BLOCKS = 20
 # Student's t at 97.5%, for a variance estimated from that many blocks.
 COVERAGE = 2.09
@@ -30,13 +31,13 @@ class Growth:
     path: tuple[GrowthStep, ...]
 
 
-def grow(test: PairTest, least: Sizes, channels: int, threshold: float) -> Growth:
+def grow(test: PairTest, allowed: Mapping[int, range], channels: int, threshold: float) -> Growth:
     """Start from all ones, and grow each channel whose false fraction exceeds the threshold.
 
-    A channel also grows while it is under its `least` dimension. One that is still growing at
-    the limit leaves, and the others go on without it.
+    A channel ends within its `allowed` dimensions, if theory narrows them. Otherwise one that is
+    still growing at the limit leaves, and the others go on without it.
     """
-    sizes, starved, path = dict.fromkeys(least, 1), {}, []
+    sizes, starved, path = dict.fromkeys(allowed, 1), {}, []
     while sizes:
         fractions = test(sizes)
         if lost := {c: size for c, size in sizes.items() if fractions[c] is None}:
@@ -48,12 +49,13 @@ def grow(test: PairTest, least: Sizes, channels: int, threshold: float) -> Growt
         growing = {
             c
             for c, fraction in fractions.items()
-            if sizes[c] < least[c] or (fraction and fraction.value > threshold)
+            if sizes[c] < allowed[c].start or (fraction and fraction.value > threshold)
+            if sizes[c] < allowed[c][-1] or allowed[c].stop == ANY_DIMENSION.stop
         }
         if not growing:
             break
         sizes = {c: size + (c in growing) for c, size in sizes.items()}
-        sizes = {c: size for c, size in sizes.items() if size <= MAX_DIMENSION}
+        sizes = {c: size for c, size in sizes.items() if size in ANY_DIMENSION}
     return Growth(sizes, starved, tuple(path))
 
 

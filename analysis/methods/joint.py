@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from .growth import COVERAGE, Sizes, block_variance
+from .motion import Motion
 from .neighbors import k_nearest
 from .survey import Survey
-from .trace import complete
+from .trace import complete, spread_times
 
 NO_ESTIMATE = (math.nan, (math.nan, math.nan))
 
@@ -22,7 +23,7 @@ _CLEAR_OF_NOISE = 2.0
 
 
 def joint_dimension(
-    channels: Mapping[int, Survey], sizes: Sizes, noise: Mapping[int, float], theiler: int
+    channels: Mapping[int, Survey], sizes: Sizes, motions: Mapping[int, Motion], theiler: int
 ) -> tuple[float, tuple[float, float]]:
     """Estimate the dimension, with an interval, from how neighbours' distances grow with rank.
 
@@ -32,9 +33,12 @@ def joint_dimension(
     if not sizes:
         return NO_ESTIMATE
     fastest = min((channels[c] for c in sizes), key=lambda channel: channel.period)
-    times = fastest.times(min(_POINTS, round(_POINTS_A_CYCLE * fastest.cycles)))
-    if not all(channels[c].smooth for c in sizes):
-        times = np.floor(times)
+    count = min(_POINTS, round(_POINTS_A_CYCLE * fastest.cycles))
+    times = fastest.times(count)
+    known = {c: motions[c] for c in sizes if c in motions and motions[c].kind != "noise-like"}
+    if all(channels[c].smooth for c in sizes) and any(m.kind == "periodic" for m in known.values()):
+        # A period of a whole number of samples would show only that many points of the orbit.
+        times = spread_times(fastest.values.size, count)
     points = np.vstack(
         [
             channels[c].trace.at(times, channels[c].delay.samples * np.arange(size))
@@ -43,7 +47,7 @@ def joint_dimension(
     )
     whole = complete(points)
     points, samples = points[:, whole], times[whole].astype(np.int64)
-    blur = math.sqrt(2 * sum(size * noise.get(c, 0.0) ** 2 for c, size in sizes.items()))
+    blur = math.sqrt(2 * sum(sizes[c] * motion.noise**2 for c, motion in known.items()))
     radii = np.empty((0, _RANKS.size))
     while samples.size >= _FEWEST_POINTS:
         queries = np.arange(0, samples.size, math.ceil(samples.size / _QUERIES))
@@ -61,7 +65,7 @@ def joint_dimension(
     rise = logs[:, -1] - logs[:, 0]
     slopes = np.diff(logs.mean(axis=0)) / np.diff(_LOG_MASS)
     if slopes.min() * 2 * len(points) < 1:
-        # The neighbours all lie at one distance: the points are a few clusters, as on a map's cycle.
+        # All neighbours lie at one distance: the points are a few clusters, as on a map's cycle.
         return 0.0, (0.0, 0.0)
     dimension = float((_LOG_MASS[-1] - _LOG_MASS[0]) / rise.mean())
     sampling = COVERAGE * dimension * math.sqrt(block_variance(rise)) / float(rise.mean())

@@ -3,6 +3,8 @@
 False neighbours cannot do this: narrow-band noise has as few of them as chaos has. What no
 filtered noise can show is structure in the errors of its best linear forecast, since those are
 independent of its past. In chaos, neighbouring states share their errors.
+
+All amplitudes are in standard deviations of the channel.
 """
 
 import math
@@ -14,8 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .neighbors import k_nearest
-from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE, probe
+from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE, probe, roughness
 from .regression import fit, fitted
+from .repeats import best_repeat
 from .survey import Survey
 from .trace import complete
 
@@ -24,9 +27,11 @@ Kind: TypeAlias = Literal["periodic", "quasi-periodic", "chaotic", "noise-like"]
 _STATES, _QUERIES, _NEIGHBORS, _COORDINATES = 8000, 500, 4, 5
 # In delays: how far back the linear forecast looks, and how far ahead it is tried.
 _MEMORY, _HORIZONS = 16, np.array([1, 2, 4, 8])
-_LONGEST_PERIOD_CYCLES = 16
-# Signals that repeat to within this share of their standard deviation, noise aside, repeat.
-_REPEAT = 0.03
+SPAN_DELAYS = _MEMORY + int(_HORIZONS[-1])
+# Mismatches, noise aside: one that settles the matter, and one that does if no chaos is found.
+_EXACT_REPEAT, _NEAR_REPEAT = 0.005, 0.035
+# Very narrow-band noise repeats from one cycle to the next too, but its amplitude wanders.
+_MOST_WANDER = 0.05
 _MOST_NOISE = 0.2
 # Lines in a spectrum can be told from a narrow band only in a long record.
 _QUASI_PERIODIC_CYCLES = 200
@@ -40,55 +45,60 @@ _NORMAL_SCORES = np.array([NormalDist().inv_cdf(rank / 66) for rank in range(1, 
 class Motion:
     kind: Kind
     noise: float
-    """The rms by which noise sets a sample of the trace off, in standard deviations."""
+    """The rms by which noise sets a sample of the channel's trace off."""
 
 
-def classify(channel: Survey, theiler: int) -> Motion | None:
+def classify(channel: Survey) -> Motion | None:
     """Say what kind of motion a channel shows; `None` if gaps leave too little of it."""
-    delay = channel.delay_for_tests
-    times = channel.times(_STATES)
-    states = channel.trace.at(times, -delay * np.arange(_COORDINATES))
-    whole = complete(states) & (times >= _MEMORY * delay)
-    times, states = times[whole], states[:, whole]
-    if times.size < 100:
+    repeat = best_repeat(channel)
+    steady = repeat.wander < _MOST_WANDER
+    groups = _neighborhoods(channel)
+    past = channel.trace.at(groups.ravel(), -channel.own_delay * np.arange(_MEMORY))
+    future = channel.trace.at(groups.ravel(), channel.own_delay * _HORIZONS)
+    if np.count_nonzero(complete(past, future)) < 10 * _MEMORY:
         return None
+    # Noise would spoil a repeat, so it is no larger than the mismatch.
+    noise = min(_noise(channel, groups[0], groups[1]), repeat.mismatch)
+    quiet = noise < _MOST_NOISE
+    # What is rough in a flow cannot be interpolated between its samples, and so cannot repeat.
+    rough = math.sqrt(np.mean(roughness(channel.trace.values) ** 2)) if channel.smooth else 0
+    if steady and quiet and repeat.mismatch < math.hypot(_EXACT_REPEAT, 1.3 * noise, rough / 10):
+        return Motion("periodic", noise)
+    near = _NEAR_REPEAT + 1.5 * noise
+    if quiet and _far_error(channel, groups, past) < min(near, 0.7 * repeat.mismatch):
+        return Motion("quasi-periodic", noise)
+    # Chaos folds its orbit, so that successive cycles differ. A disturbed limit cycle does not.
+    if steady and quiet and repeat.cycle_mismatch < math.hypot(_NEAR_REPEAT, 1.3 * noise):
+        return Motion("periodic", noise)
+    if _is_chaotic(channel, groups, past, future, repeat.lag):
+        return Motion("chaotic", noise)
+    if steady and quiet and repeat.mismatch < near:
+        return Motion("periodic", noise)
+    return Motion("noise-like", noise)
+
+
+def _neighborhoods(channel: Survey) -> NDArray[np.float64]:
+    """Return times in columns: an instant, then those at which the recent past was most alike."""
+    times = channel.times(_STATES)
+    states = channel.trace.at(times, -channel.own_delay * np.arange(_COORDINATES))
+    whole = complete(states) & (times >= _MEMORY * channel.own_delay)
+    times, states = times[whole], states.compress(whole, axis=1)
+    if times.size <= _NEIGHBORS:
+        return np.empty((_NEIGHBORS + 1, 0))
     queries = np.arange(0, times.size, max(1, times.size // _QUERIES))
     # Narrow-band noise resembles itself for some cycles, which must not pass for a recurrence.
-    apart = max(theiler, math.ceil(3 * channel.period))
+    apart = math.ceil(3 * channel.period)
     found, _ = k_nearest(
         states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=queries
     )
-    groups = times[np.vstack([queries, found.T])[:, (found >= 0).all(axis=1)]]
-    past = channel.trace.at(groups.ravel(), -delay * np.arange(_MEMORY))
-    future = channel.trace.at(groups.ravel(), delay * _HORIZONS)
-    if np.count_nonzero(complete(past, future)) < 10 * _MEMORY:
-        return None
-    noise = _noise(channel, groups[0], groups[1])
-    lag, mismatch = _best_repeat(channel)
-    if noise < _MOST_NOISE:
-        if mismatch < _REPEAT + 1.25 * noise and _is_steady(channel, lag):
-            return Motion("periodic", noise)
-        if _has_line_spectrum(channel, groups, past, noise):
-            return Motion("quasi-periodic", noise)
-    # Lines in the spectrum outlast the forecast's memory, so it is also given earlier repeats.
-    back = lag * math.ceil(delay * _HORIZONS[-1] / lag)
-    echoes = np.nan_to_num(channel.trace.at(groups.ravel(), delay * _HORIZONS - back))
-    past = np.vstack([past, echoes])
-    shared, unforeseen = _shared_error(past, future, groups.shape)
-    # A sensor that is not linear gives noise a structure too; normal scores undo that.
-    levels = np.quantile(probe(channel.trace.values), np.linspace(0.002, 0.998, 65))
-    scores = (np.interp(block, levels, _NORMAL_SCORES) for block in (past, future))
-    shared = np.minimum(shared, _shared_error(next(scores), next(scores), groups.shape)[0])
-    # Random kicks leave some structure too, but nothing that lasts a cycle (a map's one step).
-    lasting = unforeseen[2 if channel.smooth else 0] < _MOST_UNFORESEEN
-    needed = (_SHARED if lasting else _PLAINLY_SHARED) + 1 / math.sqrt(channel.cycles)
-    return Motion("chaotic" if shared.max() > needed else "noise-like", noise)
+    # A cycle of few values has too few distinct states; each then stands in for its neighbours.
+    return np.asarray(times[np.vstack([queries, np.where(found.T < 0, queries, found.T)])])
 
 
 def _noise(channel: Survey, here: NDArray[np.float64], there: NDArray[np.float64]) -> float:
     """Between neighbours the signal cancels, and what is rough in their difference is noise."""
     if channel.smooth:
-        offsets = -math.ceil(channel.delay_for_tests / 3) * np.arange(1, 8)
+        offsets = -math.ceil(channel.own_delay / 3) * np.arange(1.0, 8.0)
         weights = SIXTH_DIFFERENCE
     else:
         # A map has nothing smooth to remove. Its noise counts as one step has stretched it.
@@ -98,66 +108,40 @@ def _noise(channel: Survey, here: NDArray[np.float64], there: NDArray[np.float64
     return MEDIAN_TO_SIGMA * float(np.median(sizes)) / math.sqrt(2) if sizes.size else 0.0
 
 
-def _best_repeat(channel: Survey) -> tuple[float, float]:
-    """Return the lag at which the signal best repeats, and the rms mismatch a sample."""
-    step = max(1, channel.period // 16) if channel.smooth else 1
-    reach = min(_LONGEST_PERIOD_CYCLES * channel.period, channel.values.size / 3)
-    lags = np.arange(max(1, channel.period // 2), reach + 2, step)
-    times = np.floor(channel.times(128))
-    squares = _mean_square_change(channel, times, lags)
-    before, at, after = squares[:-2], squares[1:-1], squares[2:]
-    dips = np.flatnonzero((at < before) & (at <= after))
-    if dips.size == 0:
-        return float(lags[np.argmin(squares)]), math.inf
-    best = lags[dips + 1]
-    if channel.smooth:
-        # The period is seldom a whole number of samples: close in on each dip with parabolas.
-        best += step * _vertex(before[dips], at[dips], after[dips])
-        around = (best + np.array([[-0.25], [0], [0.25]]) * step).ravel()
-        best += step / 4 * _vertex(*_mean_square_change(channel, times, around).reshape(3, -1))
-    lag = best[np.argmin(_mean_square_change(channel, times, best))]
-    square = _mean_square_change(channel, channel.times(2000), np.array([lag]))[0]
-    return float(lag), math.sqrt(square / 2)
-
-
-def _vertex(
-    before: NDArray[np.float64], at: NDArray[np.float64], after: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    bend = np.maximum(before + after - 2 * at, 1e-12)
-    return np.asarray(np.clip((before - after) / (2 * bend), -1, 1))
-
-
-def _mean_square_change(
-    channel: Survey, times: NDArray[np.float64], lags: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    squares = np.square(channel.trace.at(times, lags) - channel.trace.at(times, [0]))
-    known = ~np.isnan(squares)
-    # With nothing to compare, this gives the value for unrelated samples.
-    return np.asarray((squares.sum(axis=1, where=known) + 2e-9) / (known.sum(axis=1) + 1e-9))
-
-
-def _is_steady(channel: Survey, lag: float) -> bool:
-    """Very narrow-band noise repeats from one cycle to the next too, but its amplitude wanders."""
-    offsets = np.linspace(0, lag, round(8 * lag / channel.period) * 4, endpoint=False)
-    cycles = channel.trace.at(channel.times(32), offsets if channel.smooth else np.arange(lag))
-    amplitudes = cycles[:, complete(cycles)].std(axis=0)
-    return amplitudes.size < 2 or bool(amplitudes.std() < 0.05)
-
-
-def _has_line_spectrum(
-    channel: Survey, groups: NDArray[np.float64], past: NDArray[np.float64], noise: float
-) -> bool:
-    """Motion on a torus can be forecast a third of the record ahead; nothing else here can."""
+def _far_error(channel: Survey, groups: NDArray[np.float64], past: NDArray[np.float64]) -> float:
+    """Return the rms error of a forecast a third of the record ahead, which a torus allows."""
     if channel.cycles < _QUASI_PERIODIC_CYCLES:
-        return False
+        return math.inf
     future = channel.trace.at(groups.ravel(), [channel.values.size // 3])
     errors = _linear_errors(past, future, blur=0.02).reshape(groups.shape)
     distant = np.abs(groups[1:] - groups[0]) > channel.values.size / 10
-    for left in (errors, (errors[1:] - errors[0])[distant] / math.sqrt(2)):
-        known = left[~np.isnan(left)]
-        if known.size > 100 and np.sqrt(np.mean(known**2)) < _REPEAT + 1.5 * noise:
-            return True
-    return False
+    tries = (errors, (errors[1:] - errors[0])[distant] / math.sqrt(2))
+    known = (left[~np.isnan(left)] for left in tries)
+    return min((math.sqrt(np.mean(x**2)) for x in known if x.size > 100), default=math.inf)
+
+
+def _is_chaotic(
+    channel: Survey,
+    groups: NDArray[np.float64],
+    past: NDArray[np.float64],
+    future: NDArray[np.float64],
+    repeat_lag: float,
+) -> bool:
+    # Lines in the spectrum outlast the forecast's memory, so it is also given an earlier repeat.
+    ahead = channel.own_delay * _HORIZONS
+    echoes = ahead - repeat_lag * math.ceil(ahead[-1] / repeat_lag)
+    past = np.vstack([past, np.nan_to_num(channel.trace.at(groups.ravel(), echoes))])
+    shared, unforeseen = _shared_error(past, future, groups.shape)
+    # Random kicks leave some structure too, but nothing that lasts a cycle (a map's one step).
+    lasting = unforeseen[2 if channel.smooth else 0] < _MOST_UNFORESEEN
+    needed = (_SHARED if lasting else _PLAINLY_SHARED) + 1 / math.sqrt(channel.cycles)
+    if shared.max() <= needed:
+        return False
+    # So does a sensor that is not linear; normal scores undo that.
+    sample = probe(channel.trace.values)
+    levels = sample[(np.linspace(0.002, 0.998, _NORMAL_SCORES.size) * sample.size).astype(int)]
+    past, future = (np.interp(block, levels, _NORMAL_SCORES) for block in (past, future))
+    return bool(np.minimum(shared, _shared_error(past, future, groups.shape)[0]).max() > needed)
 
 
 def _linear_errors(
@@ -179,4 +163,5 @@ def _shared_error(
     own, theirs = np.where(known, errors[:, 0], 0), known * np.nansum(errors[:, 1:], axis=1)
     power = np.sum(own**2, axis=1)
     shared = np.sum(own * theirs, axis=1) / np.sqrt(power * np.sum(theirs**2, axis=1) + 1e-30)
-    return shared, np.sqrt(power * (1 - shared**2) / np.maximum(known.sum(axis=1), 1))
+    left = power * np.maximum(0, 1 - shared**2)
+    return shared, np.sqrt(left / np.maximum(known.sum(axis=1), 1))

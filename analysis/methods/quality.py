@@ -37,6 +37,12 @@ def without_glitches(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.where(wild, np.nan, values) if wild.any() else values
 
 
+def resolution(values: NDArray[np.float64]) -> float:
+    """Return the smallest difference between the values of a channel that is not flat."""
+    steps = np.diff(probe(values))
+    return float(steps.min(where=steps > 0, initial=steps.max()))
+
+
 def roughness(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return sizes of sixth differences: a smooth signal cancels in them, and its noise is left."""
     starts = spread_times(values.size - 6, _PROBES).astype(np.int64)
@@ -70,9 +76,11 @@ def clipped_fraction(
 
 def _pile(values: NDArray[np.float64], extreme: float, sample: NDArray[np.float64]) -> int:
     count = np.count_nonzero(values == extreme)
-    others = sample[sample != extreme]
+    # A periodic signal repeats its values only to within rounding.
+    rounding = 1e-6 * (sample[-1] - sample[0])
+    others = sample[np.abs(sample - extreme) > rounding]
     if count < max(5, values.size // 2000) or others.size == 0:
         return 0
-    beside = others[np.argmin(np.abs(others - extreme))]
+    beside = np.abs(values - others[np.argmin(np.abs(others - extreme))]) <= rounding
     # A smooth peak also lingers in its last code, but at most 2.4 times as long as in the next.
-    return int(count) if count > 3 * np.count_nonzero(values == beside) + 5 else 0
+    return int(count) if count > 3 * np.count_nonzero(beside) + 5 else 0

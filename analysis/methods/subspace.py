@@ -2,33 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import calibrated, published
+from . import calibrated, published, refusals
 from .delay import FLAT_DELAY, usable, window_for
 from .embedding import PerChannel, per_channel
-from .growth import MAX_DIMENSION, PairTest, grow
+from .growth import ANY_DIMENSION, PairTest, grow
 from .joint import joint_dimension
 from .motion import Motion, classify
 from .quality import clipped_fraction, noise_level
 from .signals import as_signals, whole_number
-from .subspace_result import Cause, ChannelDimension, FalseFraction, Method, curve_of
+from .subspace_result import ChannelDimension, FalseFraction, Method, curve_of
 from .subspace_result import SubspaceDimensions as SubspaceDimensions
 from .survey import Survey, survey
 
-_Refusal: TypeAlias = tuple[Cause, str]
-
-_FEWEST_SAMPLES, _FEWEST_CYCLES = 500, 25
 # With fewer cycles, or more clipping, a dimension can be wrong without the fractions showing it.
 _FIRM_CYCLES, _FIRM_CLIPPING = 100, 0.01
-_NOISE_LIKE: _Refusal = (
-    "noise-like",
-    "its past predicts it no better than filtered noise would be predicted, so it is noise or "
-    "has more dimensions than this record can show",
-)
 
 
 def subspace_dimensions(
@@ -76,48 +67,50 @@ def subspace_dimensions(
         for c in range(count)
         if (values := usable(raw[c])) is not None
     }
-    refusals = {c: why for c in range(count) if (why := _refusal(raw[c], surveys.get(c), theiler))}
-    motions = {c: classify(surveys[c], theiler or 0) for c in surveys if c not in refusals}
+    gaps = [int(np.count_nonzero(np.isnan(channel))) for channel in raw]
+    refused = {
+        c: refusals.unusable(surveys.get(c), raw.shape[1] - gaps[c], theiler or 0)
+        for c in range(count)
+    }
+    motions = {c: classify(surveys[c]) for c in surveys if not refused[c]}
     known = {c: motion for c, motion in motions.items() if motion is not None}
     if method == "calibrated":
-        refusals |= {c: _starved(surveys[c], 1, theiler or 0) for c in motions if c not in known}
-        refusals |= {c: _NOISE_LIKE for c in known if known[c].kind == "noise-like"}
-    active = {c: surveys[c] for c in surveys if c not in refusals}
+        refused |= {c: refusals.without_attractor(surveys[c], motions[c]) for c in motions}
+    active = {c: surveys[c] for c in surveys if not refused[c]}
     if theiler is None:
         theiler = window_for([channel.period for channel in active.values()])
 
     test: PairTest
     if method == "calibrated":
         test = ours = calibrated.CalibratedTest(active, known, theiler, ratio, threshold)
-        least = {c: ours.least_dimension(c) for c in active}
+        allowed = {c: ours.allowed(c) for c in active}
     else:
-        test, least = published.PublishedTest(active, theiler, ratio), dict.fromkeys(active, 1)
-    growth = grow(test, least, count, threshold)
-    refusals |= {c: _starved(active[c], size, theiler) for c, size in growth.starved.items()}
-    unresolved: _Refusal = ("unresolved", f"false neighbours remain at dimension {MAX_DIMENSION}")
-    refusals |= {c: unresolved for c in active if c not in growth.sizes and c not in refusals}
+        test = published.PublishedTest(active, known, theiler, ratio)
+        allowed = dict.fromkeys(active, ANY_DIMENSION)
+    growth = grow(test, allowed, count, threshold)
+    refused |= {c: refusals.UNRESOLVED for c in active if c not in growth.sizes}
+    refused |= {c: refusals.starved(active[c], m, theiler) for c, m in growth.starved.items()}
 
     def describe(c: int) -> ChannelDimension:
-        channel, size, refusal = surveys.get(c), growth.sizes.get(c), refusals.get(c)
+        channel, size, refusal = surveys.get(c), growth.sizes.get(c), refused[c]
         clipped = clipped_fraction(raw[c], limits[c], look_for_piles=channel is not None)
         return ChannelDimension(
             name=str(names[c]),
             dimension=size,
             firm=size is not None
-            and _is_clear(curve_of(growth.path, c), size, least[c], threshold)
+            and _is_clear(curve_of(growth.path, c), size, allowed[c], threshold)
             and active[c].cycles >= _FIRM_CYCLES
             and clipped <= _FIRM_CLIPPING,
-            cause=refusal[0] if refusal else None,
+            cause=refusal.cause if refusal else None,
             reason=": ".join(refusal) if refusal else None,
             motion=known[c].kind if c in known else None,
             clipped_fraction=clipped,
-            missing_samples=raw.shape[1] - channel.known_samples if channel else _gaps(raw[c]),
+            missing_samples=raw.shape[1] - channel.known_samples if channel else gaps[c],
             noise_fraction=_noise_fraction(channel, known.get(c)),
             delay=channel.delay if channel else FLAT_DELAY,
         )
 
-    noise = {c: motion.noise for c, motion in known.items() if motion.kind != "noise-like"}
-    joint, interval = joint_dimension(active, growth.sizes, noise, theiler)
+    joint, interval = joint_dimension(active, growth.sizes, known, theiler)
     return SubspaceDimensions(
         channels=tuple(map(describe, range(count))),
         path=growth.path,
@@ -151,50 +144,10 @@ def _checked_settings(
     return threshold, ratio
 
 
-def _gaps(channel: ArrayLike) -> int:
-    return int(np.count_nonzero(np.isnan(channel)))
-
-
-def _refusal(raw: ArrayLike, channel: Survey | None, theiler: int | None) -> _Refusal | None:
-    """Say why a channel cannot be analysed at all, if it cannot."""
-    known = np.size(raw) - _gaps(raw)
-    if channel is None and known > 2:
-        return "flat", "the channel stays at one or two values; check the probe and the range"
-    if channel is None:
-        return _too_short(known, _FEWEST_SAMPLES, "")
-    if not math.isfinite(channel.period):
-        needed = max(_FEWEST_SAMPLES, _FEWEST_CYCLES * known // 2)
-        return _too_short(known, needed, ", since it only drifts or has under two cycles")
-    if channel.cycles < _FEWEST_CYCLES and channel.period * _FEWEST_CYCLES > _FEWEST_SAMPLES:
-        why = f" for {_FEWEST_CYCLES} cycles"
-        return _too_short(known, math.ceil(_FEWEST_CYCLES * channel.period), why)
-    if known < _FEWEST_SAMPLES:
-        return _too_short(known, _FEWEST_SAMPLES, "")
-    if np.size(raw) < _samples_for(channel, 3, theiler or 0):
-        return _starved(channel, 3, theiler or 0)
-    return None
-
-
-def _samples_for(channel: Survey, size: int, theiler: int) -> int:
-    return size * channel.delay.samples + 2 * theiler + _FEWEST_SAMPLES // 2
-
-
-def _starved(channel: Survey, size: int, theiler: int) -> _Refusal:
-    needed = _samples_for(channel, size, theiler)
-    if channel.values.size < needed:
-        why = f" for dimension {size} at this delay and Theiler window"
-        return _too_short(channel.values.size, needed, why)
-    unbroken = 25 * channel.delay_for_tests + size * channel.delay.samples
-    return "too short", f"gaps leave too few whole stretches of {unbroken} samples or more"
-
-
-def _too_short(samples: int, needed: int, why: str) -> _Refusal:
-    return "too short", f"{samples} samples, and at least {needed} are needed{why}"
-
-
-def _is_clear(curve: dict[int, FalseFraction], size: int, least: int, threshold: float) -> bool:
+def _is_clear(curve: dict[int, FalseFraction], size: int, allowed: range, threshold: float) -> bool:
     """Say whether the intervals rule out both one dimension more and one fewer."""
-    return curve[size].high <= threshold and (size == least or curve[size - 1].low > threshold)
+    enough = curve[size].high <= threshold
+    return enough and (size == allowed.start or curve[size - 1].low > threshold)
 
 
 def _noise_fraction(channel: Survey | None, motion: Motion | None) -> float | None:

@@ -12,7 +12,7 @@ from .motion import Kind
 from .result import Record, Result
 
 Method: TypeAlias = Literal["calibrated", "published"]
-Cause: TypeAlias = Literal["flat", "noise-like", "too short", "unresolved"]
+Cause: TypeAlias = Literal["flat", "noise-like", "too short", "unsteady", "unresolved"]
 
 
 @dataclass(frozen=True, slots=True)

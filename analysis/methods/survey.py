@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .delay import QUARTER_CYCLE, Delay, delay_of, pace_of
+from .quality import resolution
 from .trace import Trace, spread_times
 
 # Smoothing, as a share of the delay. It takes 2.5% off a sine and 20% off its third harmonic.
@@ -22,13 +23,22 @@ class Survey:
     period: float
     smooth: bool
     delay: Delay
-    delay_for_tests: int
+    own_delay: int
     """The delay that the signal itself suggests, whatever the user has given for the embedding."""
     known_samples: int
+    step: float
+    """The smallest difference between two of its values: one code of the converter."""
 
     @property
     def cycles(self) -> float:
         return self.known_samples / self.period if self.period > 0 else 0.0
+
+    @property
+    def swell(self) -> float:
+        """The amplitude of the record's strongest quarter over that of its weakest."""
+        quarters = np.array_split(self.trace.at(self.times(2000), [0])[0], 4)
+        spreads = [np.nanstd(part) for part in quarters if np.isfinite(part).sum() > 50]
+        return float(max(spreads) / max(min(spreads), 1e-9)) if spreads else 1.0
 
     def times(self, count: int) -> NDArray[np.float64]:
         """Spread up to `count` of the trace's own instants over the record.
@@ -49,4 +59,4 @@ def survey(values: NDArray[np.float64], delay: int | None, *, limit_delay: bool)
     if delay is not None:
         chosen = replace(chosen, samples=delay, rule="given")
     known = values.size - int(np.count_nonzero(np.isnan(values)))
-    return Survey(values, trace, pace.period, pace.smooth, chosen, own, known)
+    return Survey(values, trace, pace.period, pace.smooth, chosen, own, known, resolution(values))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -79,7 +80,7 @@ def _beside(*makers):
 def _systems(flows, cycles, maps, noises, ohms, locked_ohms, strengths, locked_strengths, hyper):
     for name in flows:
         yield "one flow", name, (THREE,), _flows(name)
-    for group in (*zip(flows, flows[1:], strict=False), flows[:3], flows[-3:]):
+    for group in (*pairwise(flows), flows[:3], flows[-3:]):
         yield "uncoupled flows", " + ".join(group), (THREE,) * len(group), _flows(*group)
     for name, copies in zip(flows[:4], (3, 2, 2, 3), strict=True):
         strength = 0.1 / known.FLOWS[name][0]
