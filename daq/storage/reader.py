@@ -31,6 +31,7 @@ _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DAMAGE = (OSError, RuntimeError, KeyError, ValueError, TypeError, IndexError, AttributeError)
 _ATTEMPTS_WHILE_GROWING = 5
 _ROWS_AT_ONCE = 1024
+_SAMPLES_AT_ONCE = 2**20
 
 
 def is_capture(path: PathLike) -> bool:
@@ -149,9 +150,11 @@ class _StoredRun:
         def read(file: h5py.File) -> Volts:
             datasets = layout.channel_datasets(file)
             volts = np.empty((len(datasets), stop - start), np.float32)
-            if stop > start:
-                for dataset, row in zip(datasets, volts, strict=True):
-                    dataset.read_direct(row, np.s_[start:stop])
+            # In pieces, because h5py serves one thread at a time and a recorder may be waiting.
+            for at in range(start, stop, _SAMPLES_AT_ONCE):
+                pieces = volts[:, at - start : at - start + _SAMPLES_AT_ONCE]
+                for dataset, piece in zip(datasets, pieces, strict=True):
+                    dataset.read_direct(piece, np.s_[at : at + len(piece)])
             return volts
 
         return self.inspect(read)

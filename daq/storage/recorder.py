@@ -190,10 +190,11 @@ class Recorder:
             self._writer.store(batch)
         except NoRoomError:
             # Store as much of it as fits. If all does, room has been made and the run goes on.
-            for entry in batch:
-                for piece in _pieces(entry, layout.CHUNK_SAMPLES):
-                    self._writer.store([piece])
-                    self.safe_samples = self._writer.samples
+            pieces = [piece for entry in batch for piece in _pieces(entry, layout.CHUNK_SAMPLES)]
+            if len(pieces) == 1:
+                raise
+            self._store(pieces[: len(pieces) // 2])
+            self._store(pieces[len(pieces) // 2 :])
         self.safe_samples = self._writer.samples
 
     def _fail(self, message: str) -> None:

@@ -17,12 +17,13 @@ import zlib
 from io import FileIO
 from typing import NamedTuple
 
+from ..errors import CaptureError
 from .disk import sync, write_at
 
 _PATCH_HEAD = struct.Struct("<QQ")  # offset, length
 _TRAILER = struct.Struct("<QI8s")  # the journal's length, its CRC-32, the mark
 _MARK = b"TWINJRNL"
-_SUPERBLOCK = struct.Struct("<40xQ48x")  # version 0; the field is where the HDF5 content ends
+_SUPERBLOCK = struct.Struct("<8xB31xQ48x")  # its version and, if that is 0, the content's end
 _INDEX_NODE = b"TREE"
 _INDEX_LEVEL_BYTE = 5
 
@@ -88,7 +89,9 @@ class StagedFile(JournaledFile):
         self._allocated = self._size
         self._apply(self._patches)
         self._committed, self._tail, self._patches = 0, bytearray(), []
-        (self._size,) = _SUPERBLOCK.unpack(self.read(_SUPERBLOCK.size))
+        version, self._size = _SUPERBLOCK.unpack(self.read(_SUPERBLOCK.size))
+        if version != 0:
+            raise CaptureError(f"{file.name} was rewritten by another program. Rename it by hand.")
         self._committed = self._size
 
     def write(self, buffer: bytes) -> int:

@@ -178,3 +178,8 @@ def test_a_lost_sector_in_the_text_is_refused_rather_than_hanging_hdf5(tmp_path,
     path, at = tmp_path / "run.h5", image.index(b"GCOL") + 100
     path.write_bytes(image[:at] + bytes(512) + image[at + 512 :])
     assert "damaged" in refusal(path)
+
+
+def test_a_long_range_reads_in_order(tmp_path):
+    capture = open_capture(recorded(tmp_path / "run.h5", 1_200_000))
+    assert_array_equal(capture.read(77, -5), counting(77, 1_199_995))

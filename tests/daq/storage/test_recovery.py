@@ -134,3 +134,13 @@ def test_a_folder_with_nothing_to_do_is_fine_and_a_missing_one_is_not(tmp_path):
     assert run("recover", tmp_path).status == 0
     with pytest.raises(CaptureError, match="no folder"):
         recover(tmp_path / "missing")
+
+
+def test_a_leftover_that_another_program_rewrote_is_not_touched(tmp_path):
+    original, partial = interrupted(tmp_path, 100, "original"), tmp_path / "run.partial.h5"
+    with h5py.File(original) as source, h5py.File(partial, "w", libver="latest") as copy:
+        source.copy("entry", copy)
+        copy.attrs.update(source.attrs)
+    before = partial.read_bytes()
+    assert outcomes(partial) == [("failed", "run.partial.h5")]
+    assert (partial.read_bytes(), load(partial).samples) == (before, 100)
