@@ -156,8 +156,9 @@ def _printed_grain(times: Floats) -> Floats:
     grain: Floats = np.maximum(decimals, coarsest(times[some] / magnitude[some]) * magnitude)
     # Many oscilloscopes count time in float32, and then print it with more digits than it has.
     single = times.astype(np.float32)
-    if np.all(np.abs(single[some] - times[some]) <= 0.51 * grain[some]):
-        grain += np.where(grain < np.spacing(np.abs(single)), np.spacing(np.abs(single)), 0)
+    spacing = np.spacing(np.abs(single))
+    if np.all(np.abs(single - times)[some] <= np.maximum(0.51 * grain, 0.01 * spacing)[some]):
+        grain += np.where(grain < spacing, spacing, 0)
     return grain
 
 

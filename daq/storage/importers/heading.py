@@ -95,9 +95,11 @@ def _label_cells(line: str, layout: Layout) -> list[str]:
             return [] if is_setting or cells[0].endswith(":") else [c.lstrip("'") for c in cells]
         if not remark:
             return []
+    if re.search(r":(\s|$)|=", bare):
+        return []
     for pattern in (r"\s*\t\s*|\s{2,}", r"\s*[,;]\s*", r"\s+(?![(\[]|\d+\b)", r"\s+"):
         cells = [cell.strip('"') for cell in re.split(pattern, bare.strip())]
-        if len(cells) in (needed, layout.width) and not cells[0].endswith(":"):
+        if len(cells) in (needed, layout.width):
             return cells
     quoted = layout.dialect.split([bare])[0]
     return quoted if len(quoted) == layout.width and '"' in bare else []

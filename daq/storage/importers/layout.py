@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from ...errors import CaptureError
@@ -15,7 +16,7 @@ _DATE = re.compile(r"\d{1,4}([./-])\w{1,3}\1\d{1,4}.*|\d+ [A-Z][a-z]{2,8} \d{4}.
 _DECIMAL_CHOICES = ("point", "comma")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Layout:
     dialect: Dialect
     first_line: int
@@ -31,7 +32,7 @@ class Layout:
     has_aside: bool
     """Settings stand beside the first samples rather than above them."""
 
-    @property
+    @cached_property
     def filled(self) -> tuple[int, ...]:
         return tuple(sorted(self.numeric + self.stamps))
 
@@ -40,8 +41,14 @@ class Layout:
         first = self.filled[0]
         opening = range(first if self.has_aside else 0, min(first + 1, len(row)))
         return is_comment(row) or any(
-            at not in self.text and self.dialect.kind(row[at]) == "text" for at in opening
+            at not in self.text and self.dialect.kind(row[at]) == "text" and _is_word(row[at])
+            for at in opening
         )
+
+
+def _is_word(cell: str) -> bool:
+    """A misspelt number is a fault to report, and no label."""
+    return bool(_DATE.fullmatch(cell)) or not re.fullmatch(r"[+\-−]?[.,]?\d[\d.,eE+-]*", cell)
 
 
 def find_layout(lines: list[str], decimal: str | None) -> Layout:

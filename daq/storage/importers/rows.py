@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,14 @@ class RowParser:
     interruptions: list[int] = field(default_factory=list)
     worded: set[int] = field(default_factory=set)
     """Sparse columns in which words turned up."""
-    _words: list[tuple[int, int, list[str]]] = field(default_factory=list)
+    words: list[tuple[int, int, list[str]]] = field(default_factory=list)
     """The lines of words since the last samples: stretch offset, line in it, cells."""
 
-    @property
+    @cached_property
     def columns(self) -> list[int]:
-        sparse = filter(self.heading.holds_channel, self.layout.sparse)
+        named = {at for at, name in self.heading.names.items() if name}
+        sparse = (at for at in self.layout.sparse if at < self.layout.width or at in named)
+        sparse = (at for at in sparse if self.heading.holds_channel(at))
         return sorted([*self.layout.filled, *sparse])
 
     def feed(self, data: memoryview, offset: int, *, is_last: bool) -> None:
@@ -117,7 +120,7 @@ class RowParser:
             cells = [self._cell(at, row[at]) if at < len(row) else "" for at in columns]
             if (None in cells or cells[0] == "" or layout.filled[0]) and layout.is_labelled(row):
                 if not is_comment(row):
-                    self._words.append((offset, line, row))
+                    self.words.append((offset, line, row))
                 continue
             is_short = len(row) <= layout.filled[-1]
             if is_last and line == len(rows) - 1 and (is_short or None in cells):
@@ -164,9 +167,9 @@ class RowParser:
 
     def _resume(self, row_index: int) -> None:
         """Samples follow, so that the words before them were no footer. Judge them."""
-        if not self._words:
+        if not self.words:
             return
-        words, self._words = self._words, []
+        words, self.words = self.words, []
         names, first = self.heading.names_row, self.layout.filled[0]
         for offset, line, row in words:
             if names[:1] == row[:1] and row not in self.heading.rows and any(row[first + 1 :]):

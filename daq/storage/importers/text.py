@@ -25,6 +25,9 @@ from .rows import RowParser, whole_lines
 _HEAD_BYTES = 2**17
 _HEAD_LINES = 1200
 _STRETCH_BYTES = 2**24
+# A header's few letters cannot tell more code pages apart: "µs" would be taken for Chinese.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_FOOTER_LINES = 20
 _DAY_S = 86_400
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 
@@ -54,7 +57,9 @@ def _with_ascii_digits(file: BinaryIO) -> tuple[BinaryIO, str]:
     """Return the file, past any byte-order mark, in an encoding that Arrow can split."""
     head = file.read(_HEAD_BYTES // 8) + file.readline(_HEAD_BYTES)
     head += file.read(-len(head) % 4)
-    match = from_bytes(head, threshold=0.5).best()
+    matches = from_bytes(head, threshold=1.0, cp_isolation=_ENCODINGS)
+    # The ranking is made for prose, and counts every ∞ against UTF-8.
+    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
     if match is None or "\0\0" in str(match).rstrip("\0"):
         raise CaptureError(
             "it is neither text nor a format that Twinscope reads; export the waveform as CSV"
@@ -103,6 +108,9 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
         else:
             columns.append(Column(heading.names.get(at, ""), heading.units.get(at, ""), numbers))
     names = [heading.names.get(at) or str(at + 1) for at in left_out if heading.holds_channel(at)]
+    remarks = [f"Column {name} is mostly words or empty, and is left out." for name in names]
+    if (footer := len(parser.words)) > _FOOTER_LINES:
+        remarks.append(f"The {footer} lines after the table open with words, and are left out.")
     return Table(
         tuple(columns),
         intervals_s=heading.intervals_s(),
@@ -113,9 +121,7 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
         ),
         interruptions=tuple(sorted(interruptions - {0, rows})),
         instrument="".join(heading.values("model", "modelnumber")[:1]),
-        remarks=tuple(
-            f"Column {name} is mostly words or empty, and is left out." for name in names
-        ),
+        remarks=tuple(remarks),
     )
 
 

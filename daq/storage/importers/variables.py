@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ Facts: TypeAlias = Mapping[str, Any]
 
 # Longer arrays stay on disk, and are read a window at a time.
 _HELD_VALUES = 2**22
+_SETTING_VALUES = 16
 _CHANNEL_GROUP = re.compile(r"(?i)(ch|chan|channel|kanal|ai)[ _]?\w{1,2}")
 
 
@@ -95,7 +96,15 @@ def table_of(variables: Sequence[Variable], facts: Facts, dataset: str | None) -
     ]
     intervals = [_interval_s(near) for near in known]
     if not any(intervals):
-        intervals = [_interval_s({path: value}) for path, value in facts.items()]
+        # A group of settings speaks for the whole file; a group of other signals does not.
+        runs = tuple(f"{v.group}/" for v in variables if v.group and v.samples > _SETTING_VALUES)
+        intervals = [_interval_s({k: v}) for k, v in facts.items() if not k.startswith(runs)]
+    names = _words(known[-1], "channelnames", "channels")
+    if (
+        len(names) == 1 == sum(not _is_time(variable) for variable in chosen)
+        and chosen[-1].width == 1
+    ):
+        columns[-1] = replace(columns[-1], name=names[0])
     exported = known[0].get(description.VARIABLE)
     return Table(
         tuple(columns),
@@ -103,7 +112,7 @@ def table_of(variables: Sequence[Variable], facts: Facts, dataset: str | None) -
         axis_unit="".join(
             _words(known[0], "horizontalunits", "xunits", "timeunit", "timeunits")[:1]
         ),
-        signal_names=tuple(_words(known[-1], "channelnames", "channels", "names", "labels")),
+        signal_names=tuple(names),
         signal_units=tuple(
             map(labels.unit_symbol, _words(known[-1], "channelunits", "verticalunits"))
         ),
@@ -120,7 +129,11 @@ def _is_time(variable: Variable) -> bool:
 def _evident(variables: Sequence[Variable]) -> list[Variable]:
     """Take the long arrays, if they plainly belong together; short ones are settings."""
     longest = max(variable.samples for variable in variables)
-    long = [v for v in variables if v.samples == longest or v.samples > max(longest / 20, 16)]
+    long = [
+        v
+        for v in variables
+        if v.samples == longest or v.samples > max(longest / 20, _SETTING_VALUES)
+    ]
     signals = [variable for variable in long if not _is_time(variable)]
     sets: dict[tuple[str, int], list[Variable]] = defaultdict(list)
     for variable in signals:
