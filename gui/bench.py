@@ -156,8 +156,11 @@ class Bench(QObject):
 
     def poll(self) -> None:
         """Pass on what has happened on the other threads."""
-        if self.acquisition is not None and not self._stopped and self.acquisition.wait(0):
-            status = self.acquisition.status
+        # Taken first, so that the news of a file always follows the fault that ended it.
+        finished = [recording for recording in self._unsaved if recording.outcome.done()]
+        status = self.status
+        if self.acquisition and not self._stopped and (self.acquisition.wait(0) or status.over):
+            status = self.status
             self.stop_source()
             if status.state == "failed":
                 self.source_failed.emit(status.message)
@@ -167,14 +170,14 @@ class Bench(QObject):
             self._settings_under_way.remove(setting)
             if (error := setting.exception()) is not None and not self._stopped:
                 self.failed.emit(explain(error))
-        for recording in [one for one in self._unsaved if one.outcome.done()]:
+        for recording in finished:
             self._unsaved.remove(recording)
             if (error := recording.outcome.exception()) is not None:
                 self.failed.emit(explain(error))
             elif (path := recording.outcome.result()) is not None:
                 self.saved.emit(path, recording)
-            elif recording.ending is not None and recording.ending.status == "failed":
-                self.failed.emit(recording.ending.reason)
+            elif (end := recording.ending) and end.status == "failed" and not status.over:
+                self.failed.emit(end.reason)
 
     def shut_down(self, reason: str) -> list[Path]:
         """Release everything and wait for the files, which are returned."""

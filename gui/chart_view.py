@@ -145,11 +145,7 @@ class ChartView(Card):
         self._frame = frame
         self.title.say(self._own_title or chart.title)
         self.title.setToolTip(plain_tip(chart.title))
-        legend = "&nbsp; ".join(
-            f'<span style="color:{channel_color(channel)}">{"- -" if dashed else "●"}</span>'
-            f"&nbsp;{html.escape(label)}"
-            for label, channel, dashed in (keys if len(keys) > 1 else ())
-        )
+        legend = _legend(keys)
         self.legend.setText(legend)
         self.legend.setToolTip(legend)
         for side, text, log, ticks in (
@@ -226,6 +222,18 @@ class ChartView(Card):
         tool.setToolTip(plain_tip(tip))
         tool.setProperty("role", "flat")
         return tool
+
+
+def _legend(keys: tuple[tuple[str, int | None, bool], ...]) -> str:
+    """Name the curves. Dashed twins of solid ones, such as "x1, way back", share one entry."""
+    solid = {label for label, _, dashed in keys if not dashed}
+    entries: dict[str, None] = {}
+    for label, channel, dashed in keys if len(keys) > 1 else ():
+        twin, _, rest = label.rpartition(", ")
+        name, color = (rest, theme.MUTED) if twin in solid else (label, channel_color(channel))
+        sign = f'<span style="color:{color}">{"- -" if dashed else "●"}</span>'
+        entries[f"{sign}&nbsp;{html.escape(name)}"] = None
+    return "&nbsp; ".join(entries)
 
 
 def _extent(parts: list[Values]) -> tuple[float, float] | None:

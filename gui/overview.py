@@ -149,6 +149,8 @@ class OverviewPane(ChartView):
         middle = round(self.box.mapSceneToView(event.scenePos()).x() * self._per_unit)
         start, stop = self.samples
         if not start <= middle <= stop:
-            length = stop - start
-            first = max(0, min(middle - length // 2, self._capture.samples - length))
+            segments = self._capture.segments
+            clicked = next((s for s in segments if middle < s.stop), segments[-1])
+            length = min(stop - start, len(clicked))
+            first = max(clicked.start, min(middle - length // 2, clicked.stop - length))
             self.select(first, first + length)

@@ -13,6 +13,7 @@ from PyQt5.QtCore import QIODevice, QSaveFile
 
 from ..analysis.workflows.reading import AUTOMATIC, ReadingSettings
 from ..daq.sources.source import SourceSettings
+from ..daq.storage.paths import locate
 
 HOME_VARIABLE = "TWINSCOPE_HOME"
 """Names one folder for both the settings and the captures, in place of the user's own."""
@@ -96,7 +97,6 @@ class Preferences:
             ) from error
         safe = "".join(c if c.isalnum() or c in " .,=-_" else "_" for c in name or self.name)
         stem = f"{safe.strip(' .') or 'run'}_{datetime.now():%Y-%m-%d_%H-%M-%S}"
-        taken = {path.name for path in self.folder.glob(f"{stem}*")}
         names = (f"{stem}_{number}.h5" if number > 1 else f"{stem}.h5" for number in count(1))
-        # A recording under way has a longer name, which begins with the one that it will get.
-        return self.folder / next(n for n in names if not any(t.startswith(n) for t in taken))
+        paths = (self.folder / name for name in names)
+        return next(path for path in paths if not locate(path).exists())

@@ -113,7 +113,8 @@ class StoredView(QWidget):
             return
         start, stop = self.overview.samples
         parts = settled_parts(self.capture)
-        beyond = [part for part in parts if (part.start >= stop if by > 0 else part.stop <= start)]
+        middle = (start + stop) // 2
+        beyond = [p for p in parts if (p.start > middle if by > 0 else p.stop <= middle)]
         if beyond:
             part = beyond[0 if by > 0 else -1]
             self.overview.select(part.start, min(part.stop, part.start + LONGEST_WINDOW_SAMPLES))

@@ -61,11 +61,13 @@ QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
 QTabBar#views {{ font-weight: bold; }}
 QTabBar#views::tab {{ padding: 6px 14px; border-bottom-width: 3px; }}
 QHeaderView::section {{
-    color: {MUTED}; background: {PANEL}; padding: 3px 6px;
+    color: {MUTED}; background: {PANEL}; padding: 3px 8px;
     border: none; border-bottom: 1px solid {BORDER};
 }}
 QTableView {{ background: {PANEL}; border: none; }}
 QPlainTextEdit {{ color: {MUTED}; background: {PANEL}; border: none; }}
+QTableView::item {{ padding: 0 5px; }}
+QTableView::item:selected {{ background: {ACCENT}; }}
 QListView {{ border: 1px solid {BORDER}; border-radius: 4px; }}
 QProgressBar {{ background: {BACKGROUND}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 3px; }}

@@ -1,0 +1,189 @@
+"""The live view on the simulated bench."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+from PyQt5.QtWidgets import QApplication
+
+from tests.gui.conftest import SEEDED
+from tests.gui.driving import answer_dialog, enter, figures, fresh_reading, keys, press, wait
+from twinscope.analysis.workflows import live
+from twinscope.analysis.workflows.reading import recompute
+from twinscope.daq import load
+from twinscope.daq.errors import CaptureError
+from twinscope.daq.sources.simulated import SimulatedBench
+from twinscope.daq.storage.paths import is_partial
+from twinscope.daq.storage.recorder import Recorder
+
+
+def only_capture(home):
+    (path,) = home.glob("*.h5")
+    assert not is_partial(path)
+    return load(path)
+
+
+def recording_has(window, seconds):
+    return wait(lambda: (r := window.bench.recording) and r.safe_s >= seconds)
+
+
+def likeness(window):
+    (cloud,) = window.panel.pair.chart.series
+    return np.corrcoef(cloud.x, cloud.y)[0, 1]
+
+
+def test_turning_the_resistor_moves_the_portraits_and_the_stored_readings_recompute(launch, home):
+    window = launch()
+    wait(lambda: window.panel.traces.chart)
+    assert "nothing is being saved" in window.transport.state.text()
+    assert window.status.simulated.isVisible()
+    press(window, "Record")
+    wait(lambda: (r := fresh_reading(window, "20k")).stop - r.start >= 30_000)
+    weak, weak_likeness = window.panel.reading, likeness(window)
+    assert figures(window) == ["3", "3", f"{weak.subspace.joint_dimension:.2f}", "none"]
+    assert window.panel.details.view.chart.guides[0].value == 100 * weak.subspace.threshold
+
+    notes = set()
+    press(window, "4.99k")
+    wait(lambda: notes.add(window.panel.readout.joint.detail.text()) or "Settling…" in notes)
+    strong = fresh_reading(window, "4.99k")
+    assert strong.subspace.joint_dimension < weak.subspace.joint_dimension - 0.8
+    assert likeness(window) > 0.8 > weak_likeness
+    assert "4.99k" in [guide.label for guide in window.live.pane.chart.guides]
+    assert window.live.resistor.text == "4.99kΩ"
+
+    keys(window, "Ctrl+N")
+    enter(QApplication.focusWidget(), "<i>locked</i>")
+    assert "<i>locked</i>" in window.live.log.toPlainText()
+    assert "s safe on disk" in window.transport.state.text()
+    press(window, "Stop")
+    wait(lambda: "Saved" in window.banner.text)
+    assert window.bench.running
+
+    capture = only_capture(home)
+    assert [segment.resistance_ohm for segment in capture.segments] == [20e3, 4990]
+    assert [note.text for note in capture.notes if note.kind == "user"] == ["<i>locked</i>"]
+    joint = strong.subspace.joint_dimension
+    stored = next(one for one in capture.readings if one.result["joint_dimension"] == joint)
+    assert stored.start >= capture.segments[1].settled_start
+    assert recompute(capture, stored).subspace.to_json() == strong.subspace.to_json()
+    press(window.banner, "Open")
+    wait(lambda: window.stored.capture and window.stored.capture.path == capture.path)
+
+
+def test_resistors_are_typed_or_stepped_and_a_bad_one_is_explained(launch):
+    window = launch()
+    enter(window.live.typed, "4k7")
+    wait(lambda: window.bench.status.resistance_ohm == 4700)
+    keys(window, "Ctrl+Down")
+    wait(lambda: window.live.presets[4990].isChecked())
+    keys(window, "Ctrl+Up")
+    wait(lambda: window.bench.status.resistance_ohm == 1000)
+    enter(window.live.typed, "<b>lots")
+    assert "'<b>lots'" in window.banner.text
+    assert window.bench.status.resistance_ohm == 1000
+
+
+def test_the_past_can_be_kept_even_after_stop_and_preview_starts_again(launch, home):
+    window = launch()
+    enter(window.live.name, "day 1/a")
+    wait(lambda: window.bench.status.samples >= 4_000)
+    press(window, "Stop")
+    wait(lambda: not window.bench.worker.busy)
+    seen = window.bench.acquisition.newest(10**6).volts
+    press(window, "Keep the last 30 s")
+    wait(lambda: "Saved" in window.banner.text)
+    capture = only_capture(home)
+    assert capture.path.name.startswith("day 1_a_20")
+    np.testing.assert_array_equal(capture.signals, seen)
+    assert window.transport.state.text() == "Stopped"
+    keys(window, "F5")
+    wait(lambda: window.bench.status.state == "running")
+
+
+def test_closing_while_recording_asks_and_then_saves(launch, home):
+    window = launch(note="from the command line")
+    keys(window, "Ctrl+R")
+    recording_has(window, 0.1)
+    assert not window.transport.source.isEnabled()
+    answer_dialog(lambda box: box.reject())
+    assert not window.close()
+    assert window.bench.recording is not None
+    answer_dialog(lambda box: press(box, "Save it and quit"))
+    assert window.close()
+    capture = only_capture(home)
+    assert capture.ending.reason == "The window was closed."
+    assert capture.notes[0].text == "from the command line"
+
+
+def test_an_interrupted_recording_is_finished_at_the_next_start(launch, home, tmp_path):
+    window = launch()
+    press(window, "Record")
+    recording_has(window, 0.1)
+    (partial,) = home.glob("*.partial.h5")
+    shutil.copy(partial, tmp_path / "crashed")
+    window.shut_down("")
+    shutil.move(tmp_path / "crashed", home / "lost.partial.h5")
+    window = launch()
+    wait(lambda: "Recovered what was interrupted: lost.h5" in window.banner.text)
+    assert load(home / "lost.h5").duration_s >= 0.1
+
+
+def test_a_silent_source_is_shown_until_it_speaks_again(launch, monkeypatch):
+    window = launch()
+    wait(lambda: window.panel.traces.chart)
+    read = SimulatedBench.read
+    with monkeypatch.context() as patch:
+        patch.setattr(SimulatedBench, "read", lambda bench, wait_s: read(bench, wait_s) and None)
+        wait(lambda: "No data" in window.banner.text)
+        assert window.panel.readout.joint.figure.dimmed
+    wait(lambda: not window.banner.text)
+
+
+def test_an_unplugged_source_leaves_its_file_and_says_why(launch, home, monkeypatch):
+    def unplugged(*_):
+        raise OSError("The cable is out.")
+
+    window = launch()
+    press(window, "Record")
+    recording_has(window, 0.1)
+    monkeypatch.setattr(SimulatedBench, "read", unplugged)
+    wait(lambda: "The cable is out. Saved" in window.banner.text)
+    assert only_capture(home).ending.status == "failed"
+    assert not window.bench.running
+
+
+def test_a_failing_disk_is_shown_and_the_preview_goes_on(launch, monkeypatch):
+    window = launch()
+    press(window, "Record")
+    recording_has(window, 0.1)
+
+    def full(*_):
+        raise CaptureError("The disk is full.")
+
+    monkeypatch.setattr(Recorder, "write", full)
+    wait(lambda: "ended early: The disk is full." in window.banner.text)
+    wait(lambda: "nothing is being saved" in window.transport.state.text())
+
+
+def test_a_crash_in_the_analysis_is_shown_and_the_recording_goes_on(launch, monkeypatch):
+    monkeypatch.setattr(live, "read_stretch", lambda *_: 1 / 0)
+    window = launch()
+    press(window, "Record")
+    wait(lambda: "ZeroDivisionError" in window.banner.text)
+    recording_has(window, window.bench.recording.safe_s + 0.1)
+
+
+def test_a_folder_that_cannot_be_made_is_explained(launch, home):
+    window = launch()
+    (home / "file").touch()
+    window.preferences.folder = home / "file" / "captures"
+    press(window, "Record")
+    wait(lambda: "cannot be made" in window.banner.text)
+    wait(lambda: not window.transport.record.isChecked())
+
+
+def test_clipping_is_shown_under_the_number(launch):
+    window = launch(setup=replace(SEEDED, settings=replace(SEEDED.settings, range_v=2.0)))
+    fresh_reading(window)
+    assert "clipped" in window.panel.readout.channels[0].detail.text()

@@ -1,0 +1,131 @@
+"""The source picker, the analysis settings, and what is remembered."""
+
+import pytest
+from PyQt5.QtWidgets import QSplitter
+
+from tests.gui.driving import enter, find_button, fresh_reading, keys, press, wait
+from twinscope.daq import devices
+from twinscope.daq.devices import Device, Inventory
+from twinscope.gui.preferences import Preferences, Setup
+from twinscope.gui.results import ResultsDialog
+
+NI = Device("ni:Dev1/ai0,Dev1/ai1", "NI USB-6009", ("ao:Dev1/ao0",))
+
+
+@pytest.fixture(autouse=True)
+def inventory(monkeypatch):
+    found = Inventory((Device("sim", "The simulated bench"), NI), ("No VISA backend.",))
+    monkeypatch.setattr(devices, "list_devices", lambda: found)
+
+
+def test_the_picker_lists_devices_and_what_is_missing_and_refuses_nonsense(launch, home):
+    window = launch(home)
+    press(window, "Source…")
+    dialog = window.dialog
+    wait(lambda: dialog.missing.text() == "No VISA backend.")
+    assert not dialog.terminal.isEnabled()
+    dialog.devices.setCurrentRow(1)
+    assert dialog.address.text() == NI.address
+    assert dialog.terminal.isEnabled()
+    assert dialog.coupler.findText("ao:Dev1/ao0") >= 0
+    dialog.devices.setCurrentRow(2)
+    press(dialog, "Use this source")
+    assert "in place of the word ADDRESS" in dialog.problem.text()
+    enter(dialog.address, "scope")
+    assert "is not a source" in dialog.problem.text()
+    assert dialog.isVisible()
+    assert not window.bench.running
+
+
+def test_the_wiring_is_checked_and_the_source_is_used_at_its_new_rate(launch):
+    window = launch()
+    keys(window, "Ctrl+I")
+    dialog = window.dialog
+    enter(dialog.rate, "25", confirm=False)
+    dialog.rate.interpretText()
+    press(dialog, "Check the wiring")
+    (result,) = wait(lambda: dialog.findChild(ResultsDialog)).results
+    assert "x1" in result.summary()
+    press(dialog, "Use this source")
+    wait(lambda: "25 kS/s" in window.status.source.text())
+
+
+def test_a_source_is_offered_again_but_never_contacted_unasked(launch, captures):
+    window = launch()
+    press(window, "Source…")
+    enter(window.dialog.address, f"replay:{captures / '12k.h5'}")
+    wait(lambda: window.bench.status.resistance_ohm == 12e3)
+    wait(lambda: not window.bench.running and window.panel.reading)
+    window.close()
+    window = launch(setup=Setup())
+    assert window.bench.setup.source == "sim"
+    press(window.banner, "Use it again")
+    wait(lambda: window.bench.status.resistance_ohm == 12e3)
+
+
+def test_a_source_that_cannot_start_says_why_and_leaves_no_file(launch, home):
+    window = launch(setup=Setup(f"replay:{home / 'gone.h5'}"))
+    keys(window, "Ctrl+R")
+    wait(lambda: "gone.h5" in window.banner.text and not window.bench.saving)
+    assert find_button(window.banner, "Choose a source…")
+    assert not list(home.glob("*.h5"))
+
+
+def test_settings_apply_at_once_and_are_remembered_with_the_layout(launch, captures):
+    window = launch(captures / "12k.h5")
+    delays = fresh_reading(window).subspace.delays
+    keys(window, "Ctrl+,")
+    dialog = window.dialog
+    wait(lambda: dialog.delays.placeholderText() == "automatic: now {}, {}".format(*delays))
+    enter(dialog.ratio, "0.5")
+    assert "more than 1" in dialog.problem.text()
+    dialog.ratio.clear()
+    dialog.method.setCurrentIndex(1)
+    enter(dialog.threshold, "1,5 %", confirm=False)
+    enter(dialog.delays, "7")
+    wait(lambda: "published method, your settings · τ = 7, 7" in window.status.method.text())
+    assert window.panel.reading.subspace.threshold == 0.015
+
+    window.panel.details.tabs.setCurrentIndex(3)
+    window.sweep.resistors.setText("open, 1k")
+    window.findChild(QSplitter, "rows").setSizes([250, 150, 200])
+    sizes = window.findChild(QSplitter, "rows").sizes()
+    window.close()
+    again = launch(captures / "12k.h5")
+    assert fresh_reading(again).subspace.delays == (7, 7)
+    assert again.panel.details.current == "Phase"
+    assert again.sweep.resistors.text() == "open, 1k"
+    assert again.findChild(QSplitter, "rows").sizes() == pytest.approx(sizes, abs=3)
+    keys(again, "Ctrl+,")
+    press(again.dialog, "All automatic")
+    wait(lambda: "calibrated method · τ" in again.status.method.text())
+
+
+@pytest.mark.parametrize("text", ["", "{", "[]", '{"folder": 3}', "\x00\xff"])
+def test_damaged_preferences_give_way_to_the_defaults(home, text):
+    (home / "window.json").write_text(text, encoding="latin-1")
+    assert Preferences.load() == Preferences(home / "window.json", home)
+
+
+def test_automatic_names_never_repeat(home):
+    preferences, names = Preferences.load(), set()
+    for number in range(4):
+        path = preferences.new_capture()
+        names.add(path)
+        path.with_suffix(".partial.h5" if number % 2 else ".h5").touch()
+    assert len(names) == 4
+
+
+def test_every_view_fits_a_small_screen_and_the_readout_can_fill_it(launch, captures):
+    window = launch(captures / "steps.h5")
+    fresh_reading(window)
+    window.banner.error("A long message. " * 30)
+    for view in range(3):
+        window.show_view(view)
+        least = window.minimumSizeHint()
+        assert least.width() <= 1024
+        assert least.height() <= 620
+    figure = window.panel.readout.joint.figure
+    assert figure.height() > 60
+    keys(window, "F9")
+    wait(lambda: figure.height() > 400)

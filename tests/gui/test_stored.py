@@ -1,0 +1,231 @@
+"""Browsing and analysing stored captures."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PyQt5.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PyQt5.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
+from PyQt5.QtTest import QTest
+from PyQt5.QtWidgets import QApplication, QComboBox, QFileDialog
+
+from tests.gui.driving import (
+    answer_dialog,
+    enter,
+    figures,
+    fresh_reading,
+    keys,
+    press,
+    run_for,
+    wait,
+)
+from twinscope.analysis import read_range
+from twinscope.daq import load, save, simulate
+from twinscope.daq.storage.capture import Capture
+from twinscope.daq.stream import Channel, StreamInfo
+from twinscope.gui.chart_view import ChartView
+from twinscope.gui.results import ResultsDialog
+
+
+def at(overview, seconds):
+    return overview.plot.mapFromScene(overview.box.mapViewToScene(QPointF(seconds, 0)))
+
+
+def drag(overview, start_s, stop_s):
+    viewport, left = overview.plot.viewport(), Qt.LeftButton
+    way = [at(overview, seconds) for seconds in np.linspace(start_s, stop_s, 6)]
+    for kind, point, button, held in (
+        (QEvent.MouseMove, way[0], Qt.NoButton, Qt.NoButton),
+        (QEvent.MouseButtonPress, way[0], left, left),
+        *((QEvent.MouseMove, point, Qt.NoButton, left) for point in way[1:]),
+        (QEvent.MouseButtonRelease, way[-1], left, Qt.NoButton),
+    ):
+        on_screen = viewport.mapToGlobal(point)
+        event = QMouseEvent(kind, point, on_screen, button, held, Qt.NoModifier)
+        QApplication.sendEvent(viewport, event)
+        run_for(0.02)
+
+
+def settled(window):
+    wait(lambda: not window.stored.worker.busy)
+    return wait(lambda: (r := fresh_reading(window)) is window.stored.reading and r)
+
+
+def test_the_region_is_analysed_wherever_it_is_put(launch, captures):
+    window = launch(captures / "steps.h5")
+    stored, capture = window.stored, load(captures / "steps.h5")
+    first = settled(window)
+    assert not window.bench.running
+    assert (first.start, first.stop, first.coupling) == (0, 30_000, "open")
+    assert figures(window)[:2] == ["3", "3"]
+    labels = [items.label.toPlainText() for items in stored.overview.guides]
+    assert labels == ["open", "“<b>probe</b> moved”", "4.99k"]
+
+    drag(stored.overview, 0.75, 2.2)
+    dragged = settled(window)
+    assert dragged.coupling == "4.99k"
+    assert dragged.to_json() == read_range(capture, *stored.overview.samples).to_json()
+
+    keys(window, "Alt+Left")
+    assert settled(window).coupling == "open"
+    enter(stored.edges[1], "1")
+    assert settled(window).stop == 20_000
+    QTest.mouseClick(stored.overview.plot.viewport(), Qt.LeftButton, pos=at(stored.overview, 2.9))
+    assert (settled(window).start, settled(window).stop) == (40_000, 60_000)
+
+    enter(stored.channels, "2")
+    assert [channel.name for channel in settled(window).subspace.channels] == ["x2"]
+    assert len(figures(window)) == 2
+    enter(stored.channels, "x9")
+    wait(lambda: "no channel 'x9'" in window.banner.text)
+
+
+def test_each_detail_plot_is_at_hand_and_every_axis_is_labelled(launch, captures):
+    window = launch(captures / "12k.h5")
+    settled(window)
+    details, titles = window.panel.details, []
+    for place in range(details.tabs.count()):
+        details.tabs.setCurrentIndex(place)
+        titles.append(wait(lambda: (c := details.view.chart) and c.title not in titles and c).title)
+        for view in window.findChildren(ChartView):
+            assert not view.isVisible() or (view.chart.x_label and view.chart.y_label)
+    assert titles[1:] == [
+        "Spectrum",
+        "Mutual information",
+        "Phase difference",
+        "Similarity function",
+    ]
+
+
+def test_captures_are_listed_opened_and_compared(launch, captures):
+    window = launch(captures)
+    stored, files = window.stored, window.stored.list.files
+    settled(window)
+    assert sorted(files.item(n).text() for n in range(files.count())) == ["12k.h5", "steps.h5"]
+    other = files.visualItemRect(files.item(1)).center()
+    QTest.mouseClick(files.viewport(), Qt.LeftButton, pos=other)
+    wait(lambda: stored.capture and stored.capture.path.name == files.item(1).text())
+    files.selectAll()
+    press(window, "Compare")
+    pane = stored.studies.comparison
+    wait(lambda: pane.readings and pane.isVisible())
+    assert [name for _, name in pane.plots.view.chart.x_ticks] == ["open", "12k", "4.99k"]
+    pane.table.cellDoubleClicked.emit([r.coupling for r in pane.readings].index("4.99k"), 0)
+    fresh_reading(window, "4.99k")
+    assert stored.overview.isVisible()
+
+
+def test_files_are_dropped_on_the_window_or_chosen_and_never_held(
+    launch, captures, home, monkeypatch
+):
+    window = launch(home)
+    copy = shutil.copy(captures / "12k.h5", home / "copy.h5")
+    before = copy.read_bytes()
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(str(copy))])
+    details = (window.rect().center(), Qt.CopyAction, dropped, Qt.LeftButton, Qt.NoModifier)
+    for event in (QDragEnterEvent(*details), QDropEvent(*details)):
+        QApplication.sendEvent(window, event)
+    fresh_reading(window, "12k")
+    assert copy.read_bytes() == before
+    copy.unlink()
+    window.stored.analyse()
+    wait(lambda: "copy.h5" in window.panel.traces.message.text())
+
+    chosen = [str(captures / "steps.h5")]
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (chosen, ""))
+    keys(window, "Ctrl+O")
+    fresh_reading(window, "open")
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\x89HDF\r\n\x1a\n cut short"])
+def test_a_bad_file_is_explained_in_the_window(launch, home, content):
+    path = home / "bad.h5"
+    if content is not None:
+        path.write_bytes(content)
+    window = launch(path)
+    wait(lambda: "bad.h5" in window.banner.text)
+    assert window.stored.capture is None
+
+
+def test_channels_without_a_dimension_say_why_under_their_own_names(launch, home):
+    rng = np.random.default_rng(0)
+    good = simulate(samples=12_000, seed=3).signals[0]
+    signals = np.array([good, np.zeros_like(good), rng.normal(size=len(good))], np.float32)
+    signals[0, 500] = np.nan
+    channels = tuple(map(Channel, ("<h1>a", "b & c", "noise")))
+    save(Capture.from_signals(signals, StreamInfo(None, channels, "<i>rig")), home / "odd.h5")
+    window = launch(home / "odd.h5")
+    settled(window)
+    tiles = window.panel.readout.channels
+    assert figures(window)[1:3] == ["–", "–"]
+    assert "flat" in tiles[1].detail.text()
+    assert "noise" in tiles[2].detail.text()
+    assert tiles[0].title.text().endswith("<h1>a")
+    assert "<h1>a" in window.panel.pair.plot.getAxis("bottom").label.toPlainText()
+    assert "&lt;h1&gt;a" in window.panel.traces.legend.text()
+    assert window.stored.overview.chart.x_label == "Sample"
+
+
+def test_an_ambiguous_file_is_settled_by_a_question(launch, home):
+    signals = simulate(samples=3_000, seed=3).signals
+    np.savez(home / "two.npz", first=signals.T, second=signals.T[:2_000])
+
+    def choose(dialog):
+        dialog.findChild(QComboBox).setCurrentText("second")
+        dialog.accept()
+
+    window = launch(home / "two.npz")
+    wait(lambda: window.banner.text)
+    answer_dialog(choose)
+    press(window.banner, "Choose…")
+    assert wait(lambda: window.stored.capture).samples == 2_000
+
+
+def test_a_long_capture_is_never_read_whole_and_zooming_reads_detail(launch, home, monkeypatch):
+    samples = 6_000_000
+    wave = np.tile(simulate(samples=20_000, seed=1).signals[:1], samples // 20_000)
+    save(Capture.from_signals(wave, StreamInfo(20e3, (Channel("x"),), "")), home / "long.h5")
+    asked = []
+
+    def counting(path):
+        capture = load(path)
+        read = capture.read_samples
+        object.__setattr__(capture, "read_samples", lambda a, b: asked.append(b - a) or read(a, b))
+        return capture
+
+    monkeypatch.setattr("twinscope.gui.stored_view.load", counting)
+    window = launch(home / "long.h5")
+    settled(window)
+    assert 0 < sum(asked) < samples / 4
+    overview = window.stored.overview
+    overview.box.setXRange(100, 100.01, padding=0)
+    overview.box.sigRangeChangedManually.emit([True, False])
+    wait(lambda: overview.chart.series[0].x[0] == 100)
+    np.testing.assert_array_equal(overview.chart.series[0].y[:400:2], wave[0, :200])
+    press(overview, "Show all")
+    assert overview.box.viewRange()[0][1] > 299
+
+
+@pytest.mark.parametrize(("entry", "word"), [(0, "Lyapunov"), (1, "persistence"), (2, "hange")])
+def test_the_further_methods_show_their_results(launch, captures, entry, word):
+    window = launch(captures / "12k.h5")
+    settled(window)
+    window.stored.studies.menu.actions()[entry].trigger()
+    wait(lambda: not window.stored.studies.worker.busy)
+    assert not window.banner.text
+    dialog = window.findChild(ResultsDialog)
+    assert word in " ".join(result.summary() for result in dialog.results)
+    charts = [chart.title for result in dialog.results for chart in result.charts()]
+    assert [view.chart.title for view in dialog.findChildren(ChartView)] == charts
+    dialog.grab()
+
+
+def test_the_region_is_exported(launch, captures, tmp_path, save_as):
+    window = launch(captures / "steps.h5")
+    settled(window)
+    enter(window.stored.edges[1], "0.1")
+    path = save_as(tmp_path / "part.csv")
+    window.stored.studies.menu.actions()[-1].trigger()
+    wait(lambda: "Wrote" in window.banner.text)
+    np.testing.assert_allclose(load(path).signals, load(captures / "steps.h5").read(0, 2_000))
