@@ -10,6 +10,7 @@ from ..errors import InstrumentError, StreamInterruptedError
 
 READ_TIMED_OUT = -200284
 
+_BAD_VALUE = -200077
 _OVERRUN = {-200279, -200361, -200010}
 _UNPLUGGED = {-88705, -88708, -88709, -88710, -50405, -200045, -201003, -200324}
 _RESERVED = {-50103, -200022}
@@ -48,7 +49,8 @@ def explain(error: Exception, subject: str) -> InstrumentError:
             f"NI-DAQmx does not find {subject} (error {code}). Check that the device is plugged "
             "in; `twinscope devices` lists the names."
         )
-    return InstrumentError(f"NI-DAQmx refused {subject}: {' '.join(str(error).split())}")
+    remedy = " Check --range, --terminal and --rate." if code == _BAD_VALUE else ""
+    return InstrumentError(f"NI-DAQmx refused {subject}: {' '.join(str(error).split())}.{remedy}")
 
 
 @contextmanager

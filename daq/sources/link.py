@@ -4,11 +4,10 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import cast
 
 import pyvisa
 from pyvisa.constants import StatusCode
-from pyvisa.resources import MessageBasedResource
+from pyvisa.resources import MessageBasedResource, SerialInstrument, TCPIPSocket
 
 from ..errors import InstrumentError, StreamInterruptedError
 
@@ -35,7 +34,7 @@ class Link:
         """A pause before each command, for instruments that choke on a quick succession."""
         self._session = _open(resource)
         # These carry bare bytes; the other kinds of resource mark the end of each message.
-        self._is_stream = resource.upper().endswith("SOCKET") or resource.upper()[:4] == "ASRL"
+        self._is_stream = isinstance(self._session, TCPIPSocket | SerialInstrument)
         try:
             self.identity = self.ask("*IDN?")
         except InstrumentError as error:
@@ -154,18 +153,19 @@ def parse_number(reply: str) -> float | None:
 
 def _open(resource: str) -> MessageBasedResource:
     try:
-        session = pyvisa.ResourceManager().open_resource(
-            resource,
-            open_timeout=round(REPLY_TIMEOUT_S * 1000),
-            read_termination="\n",
-            write_termination="\n",
-        )
+        manager = pyvisa.ResourceManager()
+        session = manager.open_resource(resource, open_timeout=round(REPLY_TIMEOUT_S * 1000))
     except Exception as error:  # pyvisa-py raises a bare Exception for an unreachable host.
         raise InstrumentError(
-            f"The VISA resource {resource} cannot be opened ({_one_line(error)}). It should look "
-            "like TCPIP0::<address>::5025::SOCKET, or be one that `twinscope devices` lists."
+            f"The VISA resource {resource} cannot be opened ({_one_line(error)}). Write one like "
+            "TCPIP0::<address>::5025::SOCKET; `twinscope devices` lists those on USB, and any "
+            "missing driver."
         ) from error
-    return cast(MessageBasedResource, session)
+    if not isinstance(session, MessageBasedResource):
+        session.close()
+        raise InstrumentError(f"The VISA resource {resource} does not take SCPI commands.")
+    session.read_termination = session.write_termination = "\n"
+    return session
 
 
 def _one_line(error: BaseException | None) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,9 @@ def resample(volts: Volts, native_hz: float, rate_hz: float, samples: int) -> Vo
         up, down = ratio.denominator, ratio.numerator
         length, beta = kaiserord(_STOP_DB, 2 * (0.5 - _PASS_BAND) / down)
         taps = firwin(length | 1, (0.5 + _PASS_BAND) / down, window=("kaiser", beta))
-        filtered = resample_poly(volts, up, down, axis=1, window=taps.astype(np.float32))
+        # SciPy takes the taps themselves as the window, though its type stubs do not.
+        window: Any = taps.astype(np.float32)
+        filtered = resample_poly(volts, up, down, axis=1, window=window)
         volts = filtered[:, EDGE_SAMPLES:-EDGE_SAMPLES].astype(np.float32, copy=False)
     start = max(0, (volts.shape[1] - samples) // 2)
     return volts[:, start : start + samples].copy()

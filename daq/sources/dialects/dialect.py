@@ -15,6 +15,7 @@ State: TypeAlias = Literal["busy", "waiting", "stopped"]
 """Filling the memory (before or after the trigger), ready for a trigger, or done."""
 
 MOST_POINTS = 25_000_000
+CHANNEL_SETTINGS = (":CHAN{n}:COUP DC", ":CHAN{n}:SCAL {volts}", ":CHAN{n}:OFFS 0")
 
 _PREAMBLE = (
     "format", "type", "points", "count", "xinc", "xorigin", "xref", "yinc", "yorigin", "yref",
@@ -60,10 +61,10 @@ class Dialect(ABC):
     """A regular expression for the start of "MAKER,MODEL", in capitals and without spaces."""
 
     prepare_commands: tuple[str, ...] = ()
-    channel_commands: tuple[str, ...]
+    channel_commands: tuple[str, ...] = (":CHAN{n}:DISP 1", *CHANNEL_SETTINGS)
     """Switch channel {n} on, DC-coupled and centred on 0 V, at {volts} a division."""
-    channel_off_command: str
-    probe_query: str
+    channel_off_command = ":CHAN{n}:DISP 0"
+    probe_query = ":CHAN{n}:PROB?"
     timing_commands: tuple[str, ...]
     """Set {depth} points and {seconds} a division, with roll mode off."""
     arm_commands: tuple[str, ...]

@@ -12,14 +12,6 @@ class InfiniiVision(Dialect):
     models = r"(KEYSIGHT|AGILENT)[^,]*,((DSO|MSO|EDU)-?X[1-46]|(DSO|MSO)[567])\d{3}(?!\d)"
 
     prepare_commands = (":TIM:MODE MAIN", ":ACQ:TYPE NORM")
-    channel_commands = (
-        ":CHAN{n}:DISP 1",
-        ":CHAN{n}:COUP DC",
-        ":CHAN{n}:SCAL {volts}",
-        ":CHAN{n}:OFFS 0",
-    )
-    channel_off_command = ":CHAN{n}:DISP 0"
-    probe_query = ":CHAN{n}:PROB?"
     arm_commands = (":SING",)
     force_command = ":TRIG:FORC"
     depths = (MOST_POINTS,)

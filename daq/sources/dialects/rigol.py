@@ -13,14 +13,6 @@ class RigolMso5000(Dialect):
     models = r"RIGOL[^,]*,MSO5\d{3}"
 
     prepare_commands = (":TIM:MODE MAIN", ":ACQ:TYPE NORM")
-    channel_commands = (
-        ":CHAN{n}:DISP 1",
-        ":CHAN{n}:COUP DC",
-        ":CHAN{n}:SCAL {volts}",
-        ":CHAN{n}:OFFS 0",
-    )
-    channel_off_command = ":CHAN{n}:DISP 0"
-    probe_query = ":CHAN{n}:PROB?"
     # The depth can be changed only while the oscilloscope runs.
     timing_commands: tuple[str, ...] = (
         ":TRIG:SWE AUTO",

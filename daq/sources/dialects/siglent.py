@@ -4,7 +4,7 @@ import struct
 from types import MappingProxyType
 
 from ..link import BadReplyError
-from .dialect import Dialect, Trace
+from .dialect import CHANNEL_SETTINGS, Dialect, Trace
 
 # From byte 156: volts a division, offset, codes a division. At 172: bits. At 328: probe factor.
 _DESCRIPTOR = struct.Struct("<156x3f4xh154xf")
@@ -15,14 +15,8 @@ class Siglent(Dialect):
     family = "Siglent SDS HD/Plus"
     models = r"SIGLENT[^,]*,SDS(\d+X?(HD|PLUS)|[567]\d{3})"
 
-    channel_commands = (
-        ":CHAN{n}:SWIT ON",
-        ":CHAN{n}:COUP DC",
-        ":CHAN{n}:SCAL {volts}",
-        ":CHAN{n}:OFFS 0",
-    )
+    channel_commands = (":CHAN{n}:SWIT ON", *CHANNEL_SETTINGS)
     channel_off_command = ":CHAN{n}:SWIT OFF"
-    probe_query = ":CHAN{n}:PROB?"
     # The depth can be changed only with the automatic trigger.
     timing_commands = (
         ":TRIG:MODE AUTO",

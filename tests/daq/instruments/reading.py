@@ -1,7 +1,10 @@
-"""Driving a source by hand."""
+"""Driving a source by hand, and comparing what it gives with the truth."""
 
 from contextlib import closing, contextmanager
 
+import numpy as np
+
+from tests.daq.standins import rigol
 from twinscope.daq.sources.address import open_source
 from twinscope.daq.sources.source import SourceSettings
 
@@ -16,3 +19,17 @@ def next_block(source):
     while (block := source.read(0.1)) is None:
         pass
     return block
+
+
+def error_in_codes(scope, volts, info, channels=(1, 2)):
+    """Compare the middle of the last shot with what was at the inputs, at the very same times."""
+    memory = scope.shots[-1]
+    skipped = (int(np.ceil(memory.points * info.rate_hz / memory.rate_hz)) - volts.shape[1]) // 2
+    times_s = memory.start_s + (skipped + np.arange(volts.shape[1])) / info.rate_hz
+    errors = []
+    for row, n in zip(volts, channels, strict=True):
+        bits = getattr(scope, "bits", 12 if isinstance(scope, rigol.Dho) else 8)
+        granted = info.channels[channels.index(n)]
+        code_v = (granted.high_v - granted.low_v) / 2**bits
+        errors.append(np.abs(row - scope.signal(n - 1, times_s)).max() / code_v)
+    return max(errors)

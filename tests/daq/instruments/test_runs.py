@@ -23,7 +23,7 @@ MULTIPLIER = ("--coupler", "ao:Dev1/ao0", "--ohms", "10k")
 
 @pytest.fixture
 def out(tmp_path, monkeypatch):
-    monkeypatch.setattr(acquisition, "_RECONNECT_S", 0.6)
+    monkeypatch.setattr(acquisition, "_RECONNECT_S", 2.0)
     return tmp_path / "run.h5"
 
 
@@ -126,7 +126,7 @@ def test_a_failed_start_names_the_source_and_leaves_no_file(
 
 def test_a_sweep_steps_the_decade_box_and_leaves_it_open(daq, serve, out):
     server = serve(iet := IetPrs())
-    daq.speed = 5
+    daq.speed = 2
     box = ("--coupler", f"decade:{server.resource}", "--ohms", "open,20k,12k")
     assert run("sweep", *NI, *box, "--seconds", 0.5, "--out", out).status == 0
     assert [segment.resistance_ohm for segment in load(out).segments] == [math.inf, 20e3, 12e3]

@@ -13,24 +13,10 @@ from twinscope.daq import InstrumentError, SourceSettings, open_source
 from twinscope.daq.errors import StreamInterruptedError
 from twinscope.daq.sources import shot
 
-from .reading import next_block, started
+from .reading import error_in_codes, next_block, started
 
 SHORT = {"record_samples": 10_000}
 FAMILIES = ["DS1054Z", "DSO-X 3024T", "MDO3104", "SDS1104X-E", "SDS824X HD"]
-
-
-def error_in_codes(scope, volts, info, channels=(1, 2)):
-    """Compare the middle of the last shot with what was at the inputs, at the very same times."""
-    memory = scope.shots[-1]
-    skipped = (int(np.ceil(memory.points * info.rate_hz / memory.rate_hz)) - volts.shape[1]) // 2
-    times_s = memory.start_s + (skipped + np.arange(volts.shape[1])) / info.rate_hz
-    errors = []
-    for row, n in zip(volts, channels, strict=True):
-        bits = getattr(scope, "bits", 12 if isinstance(scope, rigol.Dho) else 8)
-        granted = info.channels[channels.index(n)]
-        code_v = (granted.high_v - granted.low_v) / 2**bits
-        errors.append(np.abs(row - scope.signal(n - 1, times_s)).max() / code_v)
-    return max(errors)
 
 
 def assert_captures(server, suffix="", channels=(1, 2), **settings):

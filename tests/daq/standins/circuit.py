@@ -11,7 +11,7 @@ _TABLE_HZ = 200_000
 
 
 @cache
-def _table():
+def table():
     """Eight seconds made periodic, and cut off at 7 kHz so that 20 kS/s holds all of it."""
     signals = simulate(samples=PERIOD_S * 20_000, seed=4, digitizer=None).signals
     spectrum = np.fft.rfft(signals)[:, : PERIOD_S * 7_000]
@@ -20,8 +20,8 @@ def _table():
 
 def circuit(channel, times_s):
     """Return x1 for even channels and x2 for odd ones, counted from 0."""
-    table = _table()[channel % 2]
+    volts = table()[channel % 2]
     position = np.asarray(times_s) * _TABLE_HZ
     index = position.astype(int)
-    before, after = table[index % len(table)], table[(index + 1) % len(table)]
+    before, after = volts[index % len(volts)], volts[(index + 1) % len(volts)]
     return before + (position - index) * (after - before)

@@ -8,6 +8,7 @@ from twinscope.daq.sources import link, shot
 from twinscope.daq.sources.dialects.siglent import Siglent
 
 from . import keysight, rigol, siglent, tektronix
+from .circuit import table
 from .daqmx import Library
 from .scpi import Server
 
@@ -27,6 +28,7 @@ SCOPES = {
 
 @pytest.fixture
 def daq(monkeypatch):
+    table()
     library = Library()
     library.install(monkeypatch)
     yield library
@@ -42,6 +44,7 @@ def serve(monkeypatch):
     """Put an instrument on loopback. The stand-ins need none of the pauses that real ones do."""
     monkeypatch.setattr(shot, "POLL_S", 0.001)
     monkeypatch.setattr(Siglent, "command_gap_s", 0.0)
+    table()  # It may have to compile, which no instrument would be given time for.
     servers = []
 
     def start(instrument, **options):
