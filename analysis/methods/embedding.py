@@ -35,39 +35,54 @@ def embed(
     coordinates, inside the record and outside any gap.
     """
     values = as_signals(signals)
-    channels, samples = values.shape
-    counts = per_channel(dimensions, channels, "dimension", least=0)
-    steps = per_channel(delays, channels, "delay", least=1)
-    used = [channel for channel in range(channels) if counts[channel]]
-    if not used:
-        raise ValueError("At least one channel must have a dimension of 1 or more.")
-    span = max((counts[c] + spare_delays - 1) * steps[c] for c in used)
-    length = samples - span
-    if length < 1:
-        raise ValueError(
-            f"Dimensions {counts} at delays {steps} need more than {span} samples, "
-            f"and there are {samples}."
-        )
-
-    def shifted(row: NDArray[np.generic], channel: int, count: int) -> list[NDArray[np.generic]]:
-        return [row[k * steps[channel] :][:length] for k in range(count)]
-
+    counts = per_channel(dimensions, len(values), "dimension", least=0)
+    steps = per_channel(delays, len(values), "delay", least=1)
+    whole = whole_vectors(values, counts, steps, spare_delays)
+    times = np.flatnonzero(whole).astype(np.int64, copy=False)
+    kept = slice(len(whole)) if len(times) == len(whole) else times
     # Stored coordinate by coordinate, which is how they are built and how the search reads them.
-    columns = np.array([copy for c in used for copy in shifted(values[c], c, counts[c])])
-    broken = np.zeros(length, dtype=bool)
-    for channel in used:
+    flat = values.ravel()
+    columns = np.array([flat[start:][kept] for start in coordinate_starts(values, counts, steps)])
+    return Embedding(columns.T, times, len(whole) - len(times))
+
+
+def coordinate_starts(
+    values: NDArray[np.float64], dimensions: Sequence[int], delays: Sequence[int]
+) -> NDArray[np.int64]:
+    """Say where each coordinate of the first delay vector lies in the flattened signals."""
+    starts = [
+        channel * values.shape[1] + copy * delays[channel]
+        for channel, dimension in enumerate(dimensions)
+        for copy in range(dimension)
+    ]
+    return np.array(starts, dtype=np.int64)
+
+
+def whole_vectors(
+    values: NDArray[np.float64], dimensions: Sequence[int], delays: Sequence[int], spare_delays: int
+) -> NDArray[np.bool_]:
+    """For each sample at which a delay vector can start, say whether it is clear of all gaps."""
+    copies = {c: dimension + spare_delays for c, dimension in enumerate(dimensions) if dimension}
+    if not copies:
+        raise ValueError("At least one channel must have a dimension of 1 or more.")
+    span = max((count - 1) * delays[channel] for channel, count in copies.items())
+    need = f"{settings_text(dimensions, delays)} takes more than {span} samples"
+    if span >= values.shape[1]:
+        raise ValueError(f"{need}, and there are {values.shape[1]}.")
+    whole = np.ones(values.shape[1] - span, dtype=bool)
+    for channel, count in copies.items():
         gaps = np.isnan(values[channel])
         if gaps.any():
-            broken |= np.any(shifted(gaps, channel, counts[channel] + spare_delays), axis=0)
-    times = np.flatnonzero(~broken).astype(np.int64, copy=False)
-    if times.size == 0:
-        raise ValueError(
-            f"Every delay vector touches a gap; dimensions {counts} at delays {steps} need "
-            f"stretches of more than {span} samples without NaN."
-        )
-    if times.size < length:
-        columns = columns.take(times, axis=1)
-    return Embedding(columns.T, times, length - times.size)
+            for copy in range(count):
+                whole &= ~gaps[copy * delays[channel] :][: len(whole)]
+    if not whole.any():
+        raise ValueError(f"{need} without a gap (NaN), and there is no such stretch.")
+    return whole
+
+
+def settings_text(dimensions: Sequence[int], delays: Sequence[int]) -> str:
+    """Name an embedding, to open a message."""
+    return f"Dimension {', '.join(map(str, dimensions))} at delay {', '.join(map(str, delays))}"
 
 
 def per_channel(values: PerChannel, channels: int, name: str, *, least: int) -> tuple[int, ...]:

@@ -1,15 +1,28 @@
 """False nearest neighbours: Kennel's scalar tests, and one step of the multivariate method."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import ArrayLike, NDArray
 
 from .chart import Chart, Series
-from .embedding import Embedding, PerChannel, embed, per_channel
-from .neighbors import nearest
+from .cloud import cloud_of
+from .embedding import PerChannel, coordinate_starts, per_channel, settings_text, whole_vectors
+from .lanes import kernel
+from .neighbors import checked_theiler, nearest_in_cloud
 from .result import Record, Result
 from .signals import as_signals, whole_number
+from .threads import in_parallel, spans
+
+MAX_DIMENSION = 1000
+"""Coordinates of all channels together."""
+
+_SAMPLES_SEARCHED_SIDE_BY_SIDE = 1_000_000
+_NO_PAIRS = "No point has a distinct neighbour: the signal is flat, or nearly all gaps."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,18 +84,35 @@ def fnn_curve(
     ratio: float = 10.0,
     size_ratio: float = 2.0,
 ) -> FnnCurve:
-    """Run both tests of Kennel, Brown and Abarbanel (1992) for m = 1 to `max_dimension`."""
+    """Run both tests of Kennel, Brown and Abarbanel for m = 1 to `max_dimension`.
+
+    Phys. Rev. A 45, 3403 (1992). Each vector x(t), ..., x(t + (m - 1) delay) is paired with its
+    nearest neighbour, and x(t + m delay) is added to both. The embedding dimension is the first
+    m at which `combined` is near zero. For noise it never is: `by_ratio` falls, but only because
+    neighbours grow distant, which `by_size` shows.
+
+    Neighbours at distance zero or at most `theiler` samples away are passed over, and vectors
+    that touch a gap (NaN) are left out.
+    """
     values = as_signals(signal)
+    if len(values) > 1:
+        raise ValueError(f"Kennel's test takes one channel, not {len(values)}; choose one.")
     delay = whole_number(delay, "The delay", least=1)
-    size = size_ratio * np.nanstd(values)
-    fractions = []
-    for m in range(1, max_dimension + 1):
-        here, there, distance = _pairs(embed(values, m, delay, spare_delays=1), theiler)
-        following = values[0, m * delay :]
-        jump = np.abs(following[here] - following[there])
-        by_ratio, by_size = jump > ratio * distance, np.hypot(distance, jump) > size
-        fractions.append((by_ratio.mean(), by_size.mean(), (by_ratio | by_size).mean()))
-    by_ratio, by_size, combined = np.transpose(fractions)
+    highest = whole_number(max_dimension, "The highest dimension", least=1)
+    theiler = checked_theiler(theiler)
+    ratio, size_ratio = _positive(ratio, "The ratio"), _positive(size_ratio, "The size ratio")
+    _check_room(values, [highest], [delay], theiler)
+    signals = _Signals(values)
+    size = size_ratio * float(np.nanstd(signals.cloud.values))
+
+    def test(dimension: int) -> NDArray[np.float64]:
+        by_ratio, by_size, _ = signals.verdicts([dimension], [delay], theiler, ratio, size)[:, 0]
+        return _fractions([by_ratio, by_size, by_ratio | by_size])
+
+    # Whole searches side by side keep every core busy, but each needs memory of its own.
+    each = in_parallel if values.size <= _SAMPLES_SEARCHED_SIDE_BY_SIDE else map
+    slowest_first = list(each(test, range(highest, 0, -1)))
+    by_ratio, by_size, combined = np.array(slowest_first[::-1]).T.copy()
     return FnnCurve(by_ratio, by_size, combined, delay, theiler, ratio, size_ratio)
 
 
@@ -94,23 +124,114 @@ def false_neighbors(
     theiler: int,
     ratio: float = 10.0,
 ) -> NDArray[np.float64]:
-    """Return each channel's false fraction in the joint embedding of the signals as given."""
+    """Return each channel's false fraction in the joint embedding of the signals as given.
+
+    This is one step of the published multivariate method. A point and its nearest neighbour, at
+    distance d, are false for a channel if that channel's next coordinate takes them to
+    `ratio` * d or further apart. The channels are not standardised here, so their gains matter.
+    Neighbours and gaps are treated as in `fnn_curve`.
+    """
+    return _fractions(false_pairs(signals, dimensions, delays, theiler=theiler, ratio=ratio))
+
+
+def false_pairs(
+    signals: ArrayLike,
+    dimensions: PerChannel,
+    delays: PerChannel,
+    *,
+    theiler: int,
+    ratio: float = 10.0,
+) -> NDArray[np.bool_]:
+    """Return the verdicts behind `false_neighbors`, of shape (channels, pairs), in time order."""
     values = as_signals(signals)
     counts = per_channel(dimensions, len(values), "dimension", least=1)
     steps = per_channel(delays, len(values), "delay", least=1)
-    here, there, distance = _pairs(embed(values, counts, steps, spare_delays=1), theiler)
-    fractions = []
-    for channel, count, step in zip(values, counts, steps, strict=True):
-        jump = channel[here + count * step] - channel[there + count * step]
-        fractions.append(np.mean(np.sqrt(distance**2 + jump**2) >= ratio * distance))
-    return np.array(fractions)
+    theiler, ratio = checked_theiler(theiler), _positive(ratio, "The ratio")
+    _check_room(values, counts, steps, theiler)
+    by_growth: NDArray[np.bool_]
+    _, _, by_growth = _Signals(values).verdicts(counts, steps, theiler, ratio, math.inf)
+    return by_growth
 
 
-def _pairs(
-    embedding: Embedding, theiler: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
-    indices, distances = nearest(embedding.points, theiler=theiler, times=embedding.times)
-    found = indices >= 0
-    if not found.any():
-        raise ValueError("No point has a neighbour: the signal is flat or too short.")
-    return embedding.times[found], embedding.times[indices[found]], distances[found]
+class _Signals:
+    """Signals whose delay vectors are searched where they lie, in any embedding."""
+
+    def __init__(self, values: NDArray[np.float64]) -> None:
+        self.values = values
+        times = np.arange(values.shape[1], dtype=np.int32)
+        self.cloud = cloud_of(values.ravel(), np.zeros(1, np.int64), 1, times)
+        if not self.cloud.extent > 0:
+            raise ValueError(_NO_PAIRS)
+
+    def verdicts(
+        self,
+        dimensions: Sequence[int],
+        delays: Sequence[int],
+        theiler: int,
+        ratio: float,
+        size: float,
+    ) -> NDArray[np.bool_]:
+        """Say which pairs are false, as (test, channel, pair): by ratio, by size, by growth."""
+        whole = whole_vectors(self.values, dimensions, delays, spare_delays=1)
+        cloud = self.cloud._replace(
+            starts=coordinate_starts(self.values, dimensions, delays),
+            times=self.cloud.times[: len(whole)],
+        )
+        rows = cloud.times.view(np.uint32)
+        found, squares = nearest_in_cloud(cloud, rows if whole.all() else rows[whole], theiler)
+        following = cloud.starts[np.cumsum(dimensions) - 1] + delays
+        paired = found >= 0
+        if not paired.any():
+            raise ValueError(_NO_PAIRS)
+        verdicts = np.empty((3, len(following), len(found)), dtype=bool)
+        test = partial(_test, cloud.values, following, found, squares, ratio, size, verdicts)
+        in_parallel(lambda span: test(*span), spans(len(found), 32768))
+        return verdicts if paired.all() else verdicts.compress(paired, axis=2)
+
+
+@kernel
+def _test(
+    values: NDArray[np.float64],
+    following: NDArray[np.int64],
+    found: NDArray[np.int64],
+    squares: NDArray[np.float64],
+    ratio: float,
+    size: float,
+    verdicts: NDArray[np.bool_],
+    start: int,
+    stop: int,
+) -> None:
+    for channel in range(len(following)):
+        first = following[channel]
+        for row in range(uint64(start), uint64(stop)):
+            distance = math.sqrt(squares[row])
+            jump = abs(values[uint64(first) + row] - values[uint64(first + max(found[row], 0))])
+            grown = math.sqrt(distance * distance + jump * jump)
+            verdicts[0, channel, row] = jump > ratio * distance
+            verdicts[1, channel, row] = grown > size
+            verdicts[2, channel, row] = grown >= ratio * distance
+
+
+def _fractions(verdicts: Iterable[NDArray[np.bool_]]) -> NDArray[np.float64]:
+    return np.array([np.count_nonzero(row) / len(row) for row in verdicts])
+
+
+def _check_room(
+    values: NDArray[np.float64], dimensions: Sequence[int], delays: Sequence[int], theiler: int
+) -> None:
+    if sum(dimensions) > MAX_DIMENSION:
+        raise ValueError(f"The dimension may be {MAX_DIMENSION} in all, not {sum(dimensions)}.")
+    # With this many, every point has at least one other outside its window.
+    span = max(m * delay for m, delay in zip(dimensions, delays, strict=True))
+    needed = span + 2 * theiler + 2
+    if values.shape[1] < needed:
+        raise ValueError(
+            f"{settings_text(dimensions, delays)}, with a Theiler window of {theiler}, takes at "
+            f"least {needed} samples, and there are {values.shape[1]}."
+        )
+
+
+def _positive(value: float, name: str) -> float:
+    if not value > 0:
+        raise ValueError(f"{name} must be above zero, not {value}.")
+    return float(value)

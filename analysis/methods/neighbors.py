@@ -1,10 +1,34 @@
-"""Exact nearest neighbours that are not also close in time."""
+"""Exact nearest neighbours that are not also close in time.
+
+The answers are those of a brute force in float64. They are found like this:
+
+1. Copies of a point beyond the few that can ever win are set aside (`copies`), so that 8-bit
+   and flat signals cost no more than others.
+2. The rest go, centred and rounded to float32, into a k-d tree with 32 points to a leaf and 32
+   children to a node (`kdtree`), so that every step is a few SIMD instructions (`lanes`). If
+   float32 cannot tell the points apart, as on a noise-free cycle, the tree is made in float64.
+3. The search (`kdsearch`) takes a whole leaf of queries at once, from that leaf outward, with
+   the Theiler test inside the distance loop. A few queries, or k above 1, go singly from the root.
+4. Rounding only shortlists. Each bound is widened by the worst error that rounding can make, and
+   where that leaves more than one candidate, the original float64 values decide.
+"""
+
+from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from .signals import whole_number
+from .cloud import MAX_TIME, Cloud, Rows, cloud_of
+from .copies import thinned
+from .kdsearch import k_nearest_of_some, nearest_of_all, squared_distances
+from .kdtree import build_tree
+from .signals import MAX_VALUES, whole_number
+
+Neighbors: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float64]]
+"""Row numbers and Euclidean distances."""
+
+_SHARE_TO_SEARCH_ALL = 0.2
+"""Searching by leaves is so much quicker that, from here on, it pays to answer for every point."""
 
 
 def nearest(
@@ -13,7 +37,7 @@ def nearest(
     theiler: int,
     times: ArrayLike | None = None,
     queries: ArrayLike | None = None,
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+) -> Neighbors:
     """Find each point's nearest neighbour, and the distance to it. See `k_nearest`."""
     indices, distances = k_nearest(points, 1, theiler=theiler, times=times, queries=queries)
     return indices[:, 0], distances[:, 0]
@@ -26,96 +50,86 @@ def k_nearest(
     theiler: int,
     times: ArrayLike | None = None,
     queries: ArrayLike | None = None,
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+) -> Neighbors:
     """Find the k nearest neighbours of the rows `queries` (all, by default), nearest first.
 
-    Points at distance zero or at most `theiler` samples away in time are skipped. Ties go to
-    the lower index; index -1 and an infinite distance mean that no neighbour qualifies.
+    `points` has shape (n, d), and `times` gives the sample of each (its row, by default). Points
+    at distance zero or at most `theiler` samples away in time are skipped. Ties go to the lower
+    index; index -1 and an infinite distance mean that no neighbour qualifies.
     """
-    rows = np.ascontiguousarray(points, dtype=np.float64)
-    every = np.arange(len(rows))
-    return _search(
-        rows,
-        whole_number(k, "k", least=1),
-        whole_number(theiler, "The Theiler window", least=0),
-        every if times is None else np.ascontiguousarray(times, dtype=np.int64),
-        every if queries is None else np.ascontiguousarray(queries, dtype=np.int64),
-    )
+    cloud = _as_cloud(points, times)
+    k = whole_number(k, "The number of neighbours", least=1)
+    theiler = checked_theiler(theiler)
+    rows = np.arange(len(cloud.times), dtype=np.uint32)
+    asked = rows if queries is None else _as_rows(queries, len(rows))
+    if len(asked) * k > MAX_VALUES:
+        raise ValueError(f"{k} neighbours of {len(asked):,} points are too many; ask for fewer.")
+    if len(asked) == 0 or theiler >= cloud.times.max():
+        return np.full((len(asked), k), -1, np.int64), np.full((len(asked), k), np.inf)
+    if k == 1 and len(asked) >= _SHARE_TO_SEARCH_ALL * len(rows):
+        indices, squares = nearest_in_cloud(cloud, rows, theiler)
+        chosen = slice(None) if queries is None else asked
+        indices, squares = indices[chosen, None], squares[chosen, None]
+    else:
+        tree = build_tree(cloud, thinned(cloud, rows, k, theiler).kept)
+        indices, squares = k_nearest_of_some(tree, cloud, asked, k, theiler)
+    distances = np.sqrt(squares, out=squares)
+    return indices, distances if cloud.unit == 1 else distances * cloud.unit
 
 
-@njit(cache=True, nogil=True)
-def _search(points, k, theiler, times, queries):
-    n, d = points.shape
-    leaves = 1
-    while leaves * 24 < n:
-        leaves *= 2
-    order = np.arange(n)
-    start = np.zeros(2 * leaves, np.int64)
-    stop = np.full(2 * leaves, n)
-    low = np.full((2 * leaves, d), np.inf)
-    high = np.full((2 * leaves, d), -np.inf)
-    for node in range(1, 2 * leaves):
-        a, b = start[node], stop[node]
-        for i in order[a:b]:
-            for c in range(d):
-                low[node, c] = min(low[node, c], points[i, c])
-                high[node, c] = max(high[node, c], points[i, c])
-        if node < leaves:
-            axis = 0
-            for c in range(d):
-                if high[node, c] - low[node, c] > high[node, axis] - low[node, axis]:
-                    axis = c
-            middle = (a + b) // 2
-            start[2 * node], stop[2 * node] = a, middle
-            start[2 * node + 1], stop[2 * node + 1] = middle, b
-            b -= 1
-            while a < b:
-                pivot, i, j = points[order[middle], axis], a, b
-                while i <= j:
-                    while points[order[i], axis] < pivot:
-                        i += 1
-                    while points[order[j], axis] > pivot:
-                        j -= 1
-                    if i <= j:
-                        order[i], order[j] = order[j], order[i]
-                        i, j = i + 1, j - 1
-                if j < middle:
-                    a = i
-                if middle < i:
-                    b = j
-    found = np.full((len(queries), k), -1)
-    best = np.full((len(queries), k), np.inf)
-    stack = np.empty(128, np.int64)
-    for q, i in enumerate(queries):
-        stack[0], top = 1, 1
-        while top:
-            top -= 1
-            node = stack[top]
-            gap, reach, lean = 0.0, 0.0, 0.0
-            for c in range(d):
-                x = points[i, c]
-                gap += max(low[node, c] - x, x - high[node, c], 0.0) ** 2
-                reach += abs(low[node, c] - x) + abs(high[node, c] - x)
-                if node < leaves:
-                    lean += (low[2 * node, c] + high[2 * node, c] - 2 * x) ** 2
-                    lean -= (low[2 * node + 1, c] + high[2 * node + 1, c] - 2 * x) ** 2
-            if gap > best[q, k - 1] or reach == 0:
-                continue
-            if node < leaves:
-                stack[top], stack[top + 1] = 2 * node + (lean < 0), 2 * node + (lean >= 0)
-                top += 2
-                continue
-            for j in order[start[node] : stop[node]]:
-                s = 0.0
-                for c in range(d):
-                    s += (points[i, c] - points[j, c]) ** 2
-                if s == 0 or abs(times[i] - times[j]) <= theiler:
-                    continue
-                p = k
-                while p and (s < best[q, p - 1] or (s == best[q, p - 1] and j < found[q, p - 1])):
-                    if p < k:
-                        best[q, p], found[q, p] = best[q, p - 1], found[q, p - 1]
-                    p -= 1
-                if p < k:
-                    best[q, p], found[q, p] = s, j
-    return found, np.sqrt(best)
+def nearest_in_cloud(cloud: Cloud, rows: Rows, theiler: int) -> Neighbors:
+    """Search among `rows`. Return neighbours and *squared* distances for all the cloud's rows."""
+    kept, dropped, originals = thinned(cloud, rows, 1, theiler)
+    tree = build_tree(cloud, kept)
+    if len(dropped) == 0:
+        found = nearest_of_all(tree, cloud, tree.times, theiler)
+        return found, squared_distances(cloud, found)
+
+    # An original asks for all its dropped copies, from a time outside everybody's window.
+    # The few for which the answer then lies inside their own window ask again.
+    query_times = cloud.times.copy()
+    query_times[originals] = -MAX_TIME - 1
+    found = nearest_of_all(tree, cloud, query_times.take(tree.rows), theiler)
+    found[dropped] = found.take(originals)
+    too_soon = (np.abs(cloud.times.take(found) - cloud.times) <= theiler) & (found >= 0)
+    again = np.flatnonzero(too_soon).astype(np.uint32)
+    found[again] = k_nearest_of_some(tree, cloud, again, 1, theiler)[0][:, 0]
+    return found, squared_distances(cloud, found)
+
+
+def checked_theiler(theiler: int) -> int:
+    return min(whole_number(theiler, "The Theiler window", least=0), MAX_TIME)
+
+
+def _as_cloud(points: ArrayLike, times: ArrayLike | None) -> Cloud:
+    array = np.asarray(points, dtype=np.float64)
+    if array.ndim != 2 or array.size == 0:
+        raise ValueError(f"Points must have shape (points, coordinates), not {array.shape}.")
+    if not np.isfinite(array).all():
+        raise ValueError("Points must be finite; leave out those that touch a gap.")
+    count, dimension = array.shape
+    starts, samples = np.arange(dimension, dtype=np.int64), _as_times(times, count)
+    if array.flags.f_contiguous:
+        return cloud_of(array.ravel("F"), starts * count, 1, samples)
+    return cloud_of(array.ravel("C"), starts, dimension, samples)
+
+
+def _as_times(times: ArrayLike | None, count: int) -> NDArray[np.int32]:
+    if times is None:
+        return np.arange(count, dtype=np.int32)
+    samples = np.asarray(times)
+    if samples.shape != (count,) or samples.dtype.kind not in "iu":
+        raise ValueError(f"Times must be {count} whole numbers of samples, one for each point.")
+    first = int(samples.min())
+    if int(samples.max()) - first > MAX_TIME:
+        raise ValueError(f"Times must lie within {MAX_TIME:,} samples of each other.")
+    return (samples.astype(np.int64, copy=False) - first).astype(np.int32)
+
+
+def _as_rows(queries: ArrayLike, count: int) -> Rows:
+    rows = np.asarray(queries)
+    if rows.ndim != 1 or (
+        rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count)
+    ):
+        raise ValueError(f"Queries must be a list of row numbers from 0 to {count - 1}.")
+    return rows.astype(np.uint32)

@@ -48,8 +48,9 @@ def in_parallel(function: Callable[[_Item], _Value], items: Iterable[_Item]) -> 
         finally:
             waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
 
-    helpers = min(thread_count(), len(waiting)) - 1
-    futures = [_pool(os.getpid()).submit(work) for _ in range(helpers)]
+    threads = thread_count()
+    helpers = min(threads, len(waiting)) - 1
+    futures = [_pool(os.getpid(), threads - 1).submit(work) for _ in range(helpers)]
     try:
         work()
     finally:
@@ -66,6 +67,13 @@ def _cores() -> int:
 
 
 @cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
+def _pool(process_id: int, size: int) -> ThreadPoolExecutor:
     # Keyed by process, because a forked child inherits the pool but none of its threads.
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="twinscope-analysis")
+    return ThreadPoolExecutor(size, thread_name_prefix="twinscope-analysis")
+
+
+def spans(count: int, least: int) -> list[tuple[int, int]]:
+    """Cut `range(count)` into a few (start, stop) pairs a thread, each of `least` or more."""
+    threads = thread_count()
+    pieces = max(1, min(count // least, 1 if threads == 1 else 4 * threads))
+    return [(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
