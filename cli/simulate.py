@@ -1,6 +1,5 @@
 """`twinscope simulate`: writes a capture of the circuit pair or of one of the paper's systems."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -72,11 +71,12 @@ def simulate(
     """Write a capture of the circuit pair, or of the paper's systems, at any coupling."""
     from dataclasses import replace
 
+    from ..analysis.workflows.scan import parse_strengths
+    from ..analysis.workflows.sweep_plan import SweepPlan
     from ..daq.simulation import simulate as simulation
     from ..daq.storage.paths import check_new_file
     from ..daq.storage.writer import save
     from ..daq.timeline import Note
-    from ..hardware.values import parse_resistances
 
     out = check_new_file(out)
     asked = {"range_v": range_v, "bits": bits, "noise_v": noise, "skew_s": skew}
@@ -85,8 +85,8 @@ def simulate(
         capture = simulation.simulate(
             system,
             samples=_length(seconds, samples, rate),
-            resistance_ohm=None if ohms is None else parse_resistances(ohms),
-            strength=None if strength is None else _strengths(strength),
+            resistance_ohm=None if ohms is None else SweepPlan.parse(ohms).resistors_ohm,
+            strength=None if strength is None else parse_strengths(strength),
             seed=seed,
             rate_hz=rate,
             board=board,
@@ -108,18 +108,6 @@ def _length(seconds: float | None, samples: int | None, rate_hz: float) -> int:
     if not 0 < seconds * rate_hz < float("inf"):
         raise ValueError("--seconds and --rate must be above zero, and finite.")
     return max(1, round(seconds * rate_hz))
-
-
-def _strengths(text: str) -> list[float]:
-    if re.search(r"(?<![\d.])\d+,\d+(?![\d.])", text):
-        raise ValueError(
-            f"--strength {text} may hold a decimal comma. Write each value with a point: 0.0,0.5."
-        )
-    words = re.findall(r"[^,;\s]+", text)
-    try:
-        return [float(word) for word in words]
-    except ValueError:
-        raise ValueError(f"Cannot read --strength {text}. Write it like 0.02,0.05.") from None
 
 
 def _digitizer(

@@ -13,8 +13,6 @@ _VALUE = re.compile(
 )
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '_](?=\d{3}(?!\d))")
 _COMMA_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
-# Nobody lists a resistor of under 100 ohms, so "4,7k" and "20,000" are one item each.
-_LIST_ITEM = re.compile(r"\s*(?:\d{1,2},(?=\d)|\d{3},(?=\d{3}\b))?[^,]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +48,6 @@ def parse_resistance(text: str) -> float:
     if text.strip().lower() in _OPEN_WORDS:
         return math.inf
     return _parse(text, _RESISTANCE)
-
-
-def parse_resistances(text: str) -> list[float]:
-    """Read a list such as "open,20k,4k99" or "4,7k; 10k"."""
-    items = text.split(";") if ";" in text else _LIST_ITEM.findall(text)
-    filled = [item.strip() for item in items if item.strip()]
-    return [parse_resistance(item) for item in filled or [text]]
 
 
 def parse_capacitance(text: str) -> float:

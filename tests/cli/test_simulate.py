@@ -62,6 +62,8 @@ def test_a_board_file_is_used(out, tmp_path):
         ("system2 --strength 0,5", "decimal comma"),
         ("system2 --strength weak", "Cannot read --strength"),
         ("system2 --ohms 12k", "Give a strength"),
+        ("--ohms 4,7k", "one resistor or two"),
+        ("--ohms 20,000", "above zero"),
         ("--ohms 12", "from 1k up to open"),
         ("--ohms 12q", "Cannot read '12q'"),
         ("--seconds 1 --samples 5", "not both"),

@@ -8,7 +8,6 @@ from twinscope.hardware.values import (
     format_resistance,
     parse_capacitance,
     parse_resistance,
-    parse_resistances,
     parse_voltage,
 )
 
@@ -72,19 +71,6 @@ def test_a_written_value_reads_back_to_four_digits(ohm):
 def test_written_values():
     written = [format_resistance(ohm) for ohm in (math.inf, 470, 4990, 20e3, 999_999.0, 2e6)]
     assert written == ["open", "470", "4.99k", "20k", "1M", "2M"]
-
-
-@pytest.mark.parametrize(
-    "text", ["open,20k,4k7", "open, 20 kΩ, 4.7k,", "open,20000,4,7k", "OPEN; 20k; 4,7k"]
-)
-def test_lists(text):
-    assert parse_resistances(text) == [math.inf, 20e3, 4700]
-
-
-@pytest.mark.parametrize(("text", "cause"), [("20,000", "may mean"), (" ", "write it like")])
-def test_a_doubtful_list_is_refused(text, cause):
-    with pytest.raises(ValueError, match=cause):
-        parse_resistances(text)
 
 
 @pytest.mark.parametrize("text", ["1n2", "1.2n", "1,2 nF", "1200pF", "0.0012µF", "1.2e-9"])
