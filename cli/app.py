@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated, NoReturn
@@ -56,6 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected stream on Windows has a code page without Ω or δ.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = _warning_line
     try:
         arguments = (sys.argv[1:] if arguments is None else arguments) or _default_command()
         sys.exit(app(arguments, prog_name="twinscope", standalone_mode=False))
@@ -74,6 +76,10 @@ def _default_command() -> list[str]:
         return ["gui"]
     say(f"{why_not}\nShowing the readings here instead; Ctrl-C stops.")
     return ["monitor"]
+
+
+def _warning_line(message: Warning | str, *_: object, **__: object) -> str:
+    return f"twinscope: warning: {message}\n"
 
 
 def _fail(message: str, status: int) -> NoReturn:

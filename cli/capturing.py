@@ -1,6 +1,7 @@
 """What the capturing commands share: their options, Ctrl-C, and saying how the run went."""
 
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from ..daq.sources.source import SourceSettings
 
 _POLL_S = 0.05
-_LAGGING_DISK_S = 1.0
+_LAGGING_DISK_S = 0.5
+_SLOW_START_S = 5.0
 _INTERRUPTED_STATUS = 130
 # SIGHUP is a closed terminal, and SIGBREAK is Ctrl-Break on Windows.
 _STOP_SIGNALS = {
@@ -77,6 +79,7 @@ class Run:
         self._announced = False
         self._fault = ""
         self._gaps = 0
+        self._slow_start_at = time.monotonic() + _SLOW_START_S
 
     def ask_to_stop(self, reason: str) -> None:
         self.stop_reason = reason
@@ -90,6 +93,8 @@ class Run:
             names = ", ".join(status.info.channel_names)
             say(f"{status.info.instrument}: {names} at {status.info.rate_hz:.10g} S/s")
         fault = "" if status.over else status.message
+        if status.state == "starting" and time.monotonic() > self._slow_start_at:
+            fault = "Waiting for the source; an oscilloscope first takes a whole record."
         if recording is not None and recording.backlog_s > _LAGGING_DISK_S and not over:
             fault = "The disk is falling behind." if self.acquisition.settings.paced else fault
         if fault and fault != self._fault:
@@ -124,6 +129,8 @@ def running(acquisition: "Acquisition", note: str | None, *, planned: bool) -> I
     ending = recording.ending if recording else acquisition.ending
     if recording is not None and path is not None:
         say(f"Saved {recording.recorded_s:.6g} s to {path}")
+    elif recording is not None and ending is not None and ending.status == "stopped":
+        say("No samples had come yet, so no file was made.")
     if ending is not None and ending.status == "failed":
         raise InstrumentError(ending.reason)
     if ending is not None and ending.status == "stopped" and planned:

@@ -214,9 +214,7 @@ class Acquisition:
 
     def _stream(self) -> Ending:
         if self._first_ohm is not None:
-            granted_ohm = self.coupler.set_resistance(self._first_ohm)
-            self._segmenter.coupling_changed(granted_ohm, settle=False)
-            self._over.wait(0.0 if self.coupler.by_hand else self.coupler.settle_s)
+            self._couple_before_start(self._first_ohm)
         info = self._source.start(self.settings)
         rate_hz = info.rate_hz or self.settings.rate_hz
         fewest, most = _KEPT_SAMPLES
@@ -238,6 +236,11 @@ class Acquisition:
                     block = replace(block, volts=block.volts[:, : wanted - self._status.samples])
                 self._accept(block, info, rate_hz)
         return Ending("finished")
+
+    def _couple_before_start(self, resistance_ohm: float) -> None:
+        granted_ohm = self.coupler.set_resistance(resistance_ohm)
+        self._segmenter.coupling_changed(granted_ohm, settle=False)
+        self._over.wait(0.0 if self.coupler.by_hand else self.coupler.settle_s)
 
     def _serve_requests(self) -> None:
         with self._ending_lock:
@@ -261,6 +264,9 @@ class Acquisition:
             if time.monotonic() - self._interruption[0] > _RECONNECT_S:
                 raise InstrumentError(f"{cause} Starting again failed: {problem}")
             try:
+                # Whatever cut the source off may have reset the coupler too.
+                if (resistance_ohm := self._segmenter.resistance_ohm) and not self.coupler.by_hand:
+                    self._couple_before_start(resistance_ohm)
                 granted = self._source.start(self.settings)
             except InstrumentError as error:
                 problem = error

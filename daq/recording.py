@@ -174,10 +174,17 @@ class Recording:
         return self.outcome
 
     def _publish(self, ending: Ending) -> None:
+        recorder = self._recorder
         try:
-            self.outcome.set_result(self._recorder.close(ending) if self._recorder else None)
+            path = recorder.close(ending) if recorder else None
         except Exception as error:
             self.outcome.set_exception(error)
+            return
+        # The disk may have filled while the last samples were still on their way.
+        if recorder is not None and recorder.error is not None:
+            self.ending = Ending("failed", str(recorder.error))
+            self._samples = recorder.safe_samples
+        self.outcome.set_result(path)
 
     def _write(self, stretch: Stretch, info: StreamInfo, age_s: float) -> None:
         if self._recorder is None:
