@@ -12,9 +12,11 @@ from .chart import Chart, Guide, Series
 from .result import Record, Result
 from .signals import as_signals
 from .spectrum import checked_rate
+from .sudden_changes import sudden_changes
 
 _CHART_POINTS = 4000
 _MOST_GUIDES = 12
+_SAME_CHANGE = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +75,8 @@ def change_points(signals: ArrayLike, *, rate_hz: float | None = None) -> Change
     """Find where the dynamics changed, from the errors of randomly distributed embeddings.
 
     This is `ChangeDetector` run over the record, so it needs some 100 cycles on either side of
-    a change. Short, flat or noisy input gives no indices and a `.reason`.
+    a change. Short, clean records of 8 or more variables are also searched sample by sample.
+    Short, flat or noisy input gives no indices and a `.reason`.
     """
     return changes_in_stretches([(0, [as_signals(signals)])], rate_hz=rate_hz)
 
@@ -83,26 +86,37 @@ def changes_in_stretches(
 ) -> ChangePoints:
     """Search unbroken stretches, each given as its first sample's index and its pieces."""
     checked_rate(rate_hz)
-    indices: list[int] = []
-    reasons: list[str | None] = []
+    results = [(origin, _search(pieces)) for origin, pieces in stretches]
+    reasons = [found.reason for _, found in results]
+    return ChangePoints(
+        indices=tuple(origin + index for origin, found in results for index in found.indices),
+        reason=None if None in reasons else reasons[0],
+        error_samples=np.concatenate([origin + found.error_samples for origin, found in results]),
+        log_errors=np.concatenate([found.log_errors for _, found in results]),
+        rate_hz=rate_hz,
+    )
+
+
+def _search(pieces: Iterable[ArrayLike]) -> ChangePoints:
     samples, errors = [np.empty(0, np.int64)], [np.empty(0)]
-    for origin, pieces in stretches:
 
-        def listen(at: NDArray[np.int64], found: NDArray[np.float64], origin: int = origin) -> None:
-            samples.append(origin + at)
-            errors.append(found.mean(axis=1))
+    def listen(starts: NDArray[np.int64], log_errors: NDArray[np.float64]) -> None:
+        samples.append(starts)
+        errors.append(log_errors.mean(axis=1))
 
-        detector = ChangeDetector(listen)
-        indices += [origin + index for piece in pieces for index in detector.push(piece)]
-        reasons.append(detector.reason)
-    reason = None if indices or None in reasons else reasons[0]
-    return ChangePoints(tuple(indices), reason, *_first_errors(samples, errors), rate_hz)
-
-
-def _first_errors(
-    samples: list[NDArray[np.int64]], errors: list[NDArray[np.float64]]
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Blocks just after a change are scored twice; keep the old ensemble's, which show the step."""
+    detector = ChangeDetector(listen)
+    indices: list[int] = []
+    whole = None
+    for number, piece in enumerate(pieces):
+        whole = piece if number == 0 else None
+        indices += detector.push(piece)
+    if whole is not None and (sudden := sudden_changes(np.atleast_2d(np.asarray(whole, float)))):
+        indices = [i for i in indices if all(abs(i - j) > _SAME_CHANGE for j in sudden.indices)]
+        return ChangePoints(
+            tuple(sorted(indices + sudden.indices)), None, sudden.samples, sudden.log_errors
+        )
+    # Blocks just after a change are scored twice; the old ensemble's errors show the step.
     at = np.concatenate(samples)
     onward = at == np.maximum.accumulate(at)
-    return at[onward], np.concatenate(errors)[onward]
+    reason = None if indices else detector.reason
+    return ChangePoints(tuple(indices), reason, at[onward], np.concatenate(errors)[onward])

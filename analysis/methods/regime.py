@@ -24,6 +24,7 @@ FEWEST_BLOCKS = 8
 """Needed on either side of a change."""
 MOST_RECENT_BLOCKS = 16
 _KEPT_BLOCKS = 256
+_MOST_BLOCKS_A_FIT = 1024
 _MOST_BLOCKS_AT_ONCE = 64
 _FORECASTS_A_BLOCK = 64
 _TRAINING_MOMENTS = 1024
@@ -146,7 +147,7 @@ class Regime:
         is_first = self.ensemble is None
         self.ensemble = fit_ensemble(moments[..., chosen])
         self._figures = self._figures_of(copies)
-        self._next_fit += min(self._taken, _KEPT_BLOCKS)
+        self._next_fit += min(self._taken, _MOST_BLOCKS_A_FIT)
 
         # A young ensemble has not yet seen the rare corners of the attractor.
         cycles = trained * self.scales.block / max(self.scales.period, _DELAYS_A_CYCLE)

@@ -17,7 +17,9 @@ _NEWEST_LAGS = 3
 _MEMBERS = 3
 _TUPLE_SIZE = 7
 _CENTERS = 24
-_RIDGE = 1e-4
+# Stiff suits a law that is linear but for a kink, as the circuit's is; supple suits a curved one.
+_RIDGES = (1e-2, 1e-6)
+_WORTH_BENDING = 0.75
 _REWEIGHTINGS = 6
 # Products over this many moments stay in the cache, and are too small to wake BLAS's threads.
 _MOMENTS_AT_ONCE = 64
@@ -78,7 +80,10 @@ def fit_ensemble(copies: NDArray[np.float32]) -> StandingEnsemble:
     scales = np.where(first == 0, 1, 1 / _TUPLE_SIZE)
     trend = inputs[..., first, :] * inputs[..., second, :] * scales[:, None]
     features = np.concatenate([trend, np.exp(exponents @ inputs)], axis=-2)
-    weights = _robust_weights(features, pieces[:, :, None, :1])
+    (stiff, stiff_errors), (supple, supple_errors) = (
+        _robust_weights(features, pieces[:, :, None, :1], ridge) for ridge in _RIDGES
+    )
+    weights = np.where(supple_errors < _WORTH_BENDING * stiff_errors, supple, stiff)
 
     form = np.zeros((*channels.shape[:2], _TUPLE_SIZE + 1, _TUPLE_SIZE + 2))
     form[..., first, second] = weights[..., 0, : len(first)] * scales
@@ -107,15 +112,16 @@ def _extended(tuples: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _robust_weights(
-    features: NDArray[np.float64], wanted: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Fit by least squares, again and again, each time trusting the large errors less."""
-    ridge = np.diag(np.where(np.arange(features.shape[-2]) <= _TUPLE_SIZE, 1e-9, _RIDGE))
+    features: NDArray[np.float64], wanted: NDArray[np.float64], ridge: float
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Fit again and again, each time trusting the large errors less. Also give the median error."""
+    penalty = np.diag(np.where(np.arange(features.shape[-2]) <= _TUPLE_SIZE, 1e-9, ridge))
     trust = np.ones_like(features[..., :1, :])
     for _ in range(_REWEIGHTINGS):
         trusted = features * (trust / trust.sum(axis=(0, -1), keepdims=True))
         gram, moments = (trusted @ features.mT).sum(axis=0), (trusted @ wanted.mT).sum(axis=0)
-        weights = np.linalg.solve(gram + ridge, moments).mT
+        weights = np.linalg.solve(gram + penalty, moments).mT
         errors = np.abs(weights @ features - wanted)
-        trust = 1 / (1 + (errors / (np.median(errors, axis=(0, -1), keepdims=True) + 1e-6)) ** 2)
-    return np.asarray(weights, dtype=np.float64)
+        typical = np.median(errors, axis=(0, -1))[..., None] + _ERROR_FLOOR
+        trust = 1 / (1 + (errors / typical) ** 2)
+    return np.asarray(weights, dtype=np.float64), typical
