@@ -11,8 +11,8 @@ Direction: TypeAlias = Literal["listed", "up", "down", "both"]
 """Up is towards stronger coupling, which is a smaller resistor. Both goes as listed, then back."""
 
 MOST_STEPS = 1_000
-# "4,7k" in a list with commas: nobody couples through 4 Ω, but we will not guess.
-_DECIMAL_COMMA = re.compile(r"(?:^|[,:])\s*(\d{1,3},\d+\s*[kKM])")
+# "4,7k" or "4 700" in a list: nobody couples through 4 Ω, but we will not guess.
+_ONE_OR_TWO = re.compile(r"(?<![\w.])\d{1,3}(?:,\d+[kKM]|[,\s]\d{3}(?![\w.]))")
 _BLANK_BEFORE_UNIT = re.compile(r"(?<=[\dkKM])\s+(?=[kKMΩΩ]|ohm)", re.IGNORECASE)
 
 
@@ -43,11 +43,11 @@ class SweepPlan:
 def _items(text: str) -> list[str]:
     text = re.sub(r"\s*:\s*", ":", _BLANK_BEFORE_UNIT.sub("", text))
     if ";" in text:
-        return re.findall(r"[^;\s]+", text)
-    if doubtful := _DECIMAL_COMMA.search(text):
+        return [item for item in text.split(";") if item.strip()]
+    if doubtful := _ONE_OR_TWO.search(text):
         raise ValueError(
-            f"{doubtful[1]!r} could be one resistor or two. Write a decimal point, or separate "
-            "the resistors with semicolons."
+            f"{doubtful[0]!r} could be one resistor or two. Write it like 4.7k or 4700, or "
+            "separate the resistors with semicolons."
         )
     return re.findall(r"[^,\s]+", text)
 

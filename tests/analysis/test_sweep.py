@@ -15,7 +15,7 @@ from twinscope.daq import Acquisition, InstrumentError, load
     [
         ("open,20k,4k7", "listed", (math.inf, 20e3, 4700)),
         (" OPEN, 20 kΩ  4700,", "listed", (math.inf, 20e3, 4700)),
-        ("20k; 4,7k", "listed", (20e3, 4700)),
+        ("20 000; 4,7k;", "listed", (20e3, 4700)),
         ("20000,12k", "listed", (20e3, 12e3)),
         ("20k : 15k : 2k", "listed", (20e3, 18e3, 16e3)),
         ("12k:16k:2k,open", "up", (math.inf, 16e3, 14e3, 12e3)),
@@ -32,6 +32,8 @@ def test_plans_are_read_as_typed(text, direction, ohms):
     [
         ("", "1 to 1000"),
         ("20k,4,7k", "one resistor or two"),
+        ("20k 4 700", "one resistor or two"),
+        ("4,700", "one resistor or two"),
         ("20k:12k", "first:last:step"),
         ("open:12k:1k", "first:last:step"),
         ("1M:1k:1", "larger step"),
