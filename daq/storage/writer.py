@@ -38,12 +38,16 @@ _LONGEST_REASON = 2000
 
 
 class CaptureWriter:
-    """Appends to a locked `.partial` file, which is a whole capture after every `store`."""
+    """Appends to a locked `.partial` file, which is a whole capture after every `store`.
+
+    Use `create` for a new capture. A recovery passes in the file alone, only to `finish` it.
+    """
 
     def __init__(self, file: FileIO, header_bytes: int = 0) -> None:
         self.partial = Path(file.name)
         self._file = file
         self._header_bytes = header_bytes
+        self._is_creator = header_bytes > 0
         self._open()
 
     @classmethod
@@ -96,7 +100,7 @@ class CaptureWriter:
             self._hdf.close()
             self._staged.commit(last=True)
             self._staged.trim()
-            if not still_named(self._file):
+            if self._is_creator and not still_named(self._file):
                 self._copy_back(wanted)
             ours = os.fstat(self._file.fileno())
         finally:

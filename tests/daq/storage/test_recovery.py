@@ -144,3 +144,16 @@ def test_a_leftover_that_another_program_rewrote_is_not_touched(tmp_path):
     before = partial.read_bytes()
     assert outcomes(partial) == [("failed", "run.partial.h5")]
     assert (partial.read_bytes(), load(partial).samples) == (before, 100)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not rename open files")
+def test_a_rename_by_the_recorder_during_a_recovery_makes_no_second_file(tmp_path, monkeypatch):
+    partial, trim = interrupted(tmp_path, 100), writer.StagedFile.trim
+
+    def trim_while_renamed(staged):
+        partial.rename(tmp_path / "run.h5")
+        trim(staged)
+
+    monkeypatch.setattr(writer.StagedFile, "trim", trim_while_renamed)
+    assert outcomes(tmp_path) == [("recovered", "run.h5")]
+    assert names(tmp_path) == ["run.h5"]
