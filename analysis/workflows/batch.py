@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -108,8 +109,7 @@ def analyze_files(
     Returns:
         The segments in order. A file that gives no result has a line in `failures`.
     """
-    listed = [names] if isinstance(names, str | Path) else names
-    assert isinstance(listed, Iterable)
+    listed = [names] if isinstance(names, str | os.PathLike) else names
     jobs = [
         _FileJob(
             str(path),

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from ...daq.coupling import coupling_label, coupling_record
 from ...daq.storage.new_file import new_file
 from ...daq.storage.paths import PathLike, check_new_file
 from ...daq.storage.table import write_csv
 from ..methods.chart import Chart
 from ..methods.result import VERSION, Record, Result
 from .cells import COLUMNS, NOTHING, cells
-from .reading import Reading, coupling_label, coupling_record
+from .reading import Reading
 from .trends import Point, against_time
 
 _PER_WINDOW = ("start", "stop", "dimensions", "joint_dimension", "synchrony", "delays", "reasons")
@@ -81,7 +82,7 @@ class SegmentAnalysis:
 
     @property
     def reading(self) -> Reading | None:
-        return self.typical and self.typical.reading
+        return self.typical.reading if self.typical else None
 
     @property
     def problem(self) -> str | None:
@@ -93,7 +94,7 @@ class SegmentAnalysis:
 
     @property
     def synchrony(self) -> str | None:
-        return self.typical and self.typical.synchrony
+        return self.typical.synchrony if self.typical else None
 
     @property
     def agreement(self) -> float | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -189,5 +189,5 @@ def _write_mat(capture: Capture, file: BinaryIO) -> None:
     variables |= {
         name: variables[name].astype(object) for name in ("channel_names", "channel_units")
     }
-    savemat(file, {"signals": capture.signals.T}, oned_as="column")
-    savemat(file, {_time_name(capture): capture.times(), **variables}, oned_as="column")
+    long = {"signals": capture.signals.T, _time_name(capture): capture.times()}
+    savemat(cast(Any, file), long | variables, oned_as="column")

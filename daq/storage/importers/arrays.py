@@ -1,5 +1,6 @@
 """Reads NumPy's .npy and .npz, MATLAB's .mat before 7.3, and WAV."""
 
+import math
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -53,11 +54,9 @@ def read_npz(path: Path, options: ImportOptions) -> Table:
 def read_mat(path: Path, options: ImportOptions) -> Table:
     from scipy.io import loadmat, whosmat
 
-    with path.open("rb") as file:
-        values = sum(int(np.prod(shape, dtype=float)) for _, shape, _ in whosmat(file))
-        check_size(0, loaded_bytes=8 * values)
-        file.seek(0)
-        stored = loadmat(file, simplify_cells=True)
+    sizes = [math.prod(shape) for _, shape, _ in whosmat(str(path), appendmat=False)]
+    check_size(0, loaded_bytes=8 * sum(sizes))
+    stored = loadmat(str(path), appendmat=False, simplify_cells=True)
     return _table_of_tree({k: v for k, v in stored.items() if not k.startswith("__")}, options)
 
 
@@ -102,7 +101,7 @@ def read_wav(path: Path, options: ImportOptions) -> Table:
     middle = full_scale if frames.dtype.kind == "u" else 0.0
 
     def fraction(channel: int, span: slice) -> NDArray[Any]:
-        return (fetch((span, channel)) - middle) / full_scale
+        return np.asarray((fetch((span, channel)) - middle) / full_scale)
 
     limits = (-1.0, 1 - 1 / full_scale) if is_pcm else None
     columns = [

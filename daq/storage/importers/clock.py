@@ -136,7 +136,7 @@ def _uneven(steps: Floats) -> Clock:
 
 
 def _skipped(steps: Floats, interval: float) -> NDArray[np.int64]:
-    return np.clip(np.rint(steps / interval) - 1, -1, 2.0**53).astype(np.int64)
+    return np.asarray(np.clip(np.rint(steps / interval) - 1, -1, 2.0**53), np.int64)
 
 
 def _printed_grain(times: Floats) -> Floats:

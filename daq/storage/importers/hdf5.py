@@ -22,9 +22,7 @@ def read_hdf5(path: Path, options: ImportOptions) -> Table:
     with h5py.File(path, "r", locking=False) as file:
         # Links to other files are not visited.
         names: list[str] = []
-        file.visit(lambda name: names.append(name) or len(names) > MAX_OBJECTS or None)
-        if len(names) > MAX_OBJECTS:
-            raise CaptureError(f"it holds more than {MAX_OBJECTS:,} objects; copy out the signals")
+        file.visit(partial(_list_name, names))
         facts |= _attributes(file)
         for name in names:
             if name.startswith(("#refs#", "#subsystem#")):
@@ -42,13 +40,15 @@ def read_hdf5(path: Path, options: ImportOptions) -> Table:
                     fetch = partial(_fetch, path.resolve(), name)
                     variables.append(Variable(name, node.shape, node.dtype, fetch, attributes))
             elif node.size <= 256 and (fact := fact_of(node[()])) is not None:
-                unit = (
-                    "".join(attributes.get("units", []))
-                    if isinstance(attributes.get("units"), list)
-                    else ""
-                )
-                facts[f"{name} {unit}".strip()] = fact
+                units = attributes.get("units")
+                facts[f"{name} {units[0]}" if isinstance(units, list) else name] = fact
     return table_of(variables, facts, options.dataset)
+
+
+def _list_name(names: list[str], name: str) -> None:
+    names.append(name)
+    if len(names) > MAX_OBJECTS:
+        raise CaptureError(f"it holds more than {MAX_OBJECTS:,} objects; copy out the signals")
 
 
 def _attributes(node: Any) -> dict[str, Any]:

@@ -91,7 +91,7 @@ def _label_cells(line: str, layout: Layout) -> list[str]:
         cells = layout.dialect.split([bare])[0]
         labelled = [at for at in layout.filled if at < len(cells) and cells[at]]
         if len(labelled) >= min(2, len(layout.filled)) or labelled == list(layout.filled[1:]) != []:
-            is_setting = len(layout.filled) == 1 and re.search(r"[:=,;]\s*[\d.]", cells[0])
+            is_setting = len(layout.filled) == 1 and re.search(r"[:=`]|[,;]\s*[\d.]", cells[0])
             return [] if is_setting or cells[0].endswith(":") else [c.lstrip("'") for c in cells]
         if not remark:
             return []
@@ -107,13 +107,14 @@ def _label_cells(line: str, layout: Layout) -> list[str]:
 
 def _is_unit_row(cells: list[str], above: list[list[str]], layout: Layout) -> bool:
     used = [cells[at] for at in layout.filled if at < len(cells) and cells[at]]
-    if all(cell[0] in "([" and cell[-1] in ")]" for cell in used):
+    bracketed = sum(cell[0] in "([" and cell[-1] in ")]" for cell in used)
+    known = sum(labels.is_unit(cell) or not labels.unit_symbol(cell) for cell in used)
+    if not (above and _is_name_row(above[0], layout)):
+        return bracketed == len(used) or (known == len(used) and max(map(len, used)) > 1)
+    opens_with_time = labels.seconds_in(used[0]) or used[0].lower() == "sequence"
+    if opens_with_time and labels.may_name_time("".join(above[0][layout.filled[0] :][:1])):
         return True
-    named = bool(above) and _is_name_row(above[0], layout)
-    if all(labels.is_unit(cell) or not labels.unit_symbol(cell) for cell in used):
-        return named or any(len(cell) > 1 for cell in used)
-    opens_with_time = bool(labels.seconds_in(used[0])) or used[0].lower() == "sequence"
-    return named and opens_with_time and labels.may_name_time(above[0][layout.filled[0]])
+    return 2 * bracketed >= len(used) or 2 * known > len(used)
 
 
 def _is_name_row(cells: list[str], layout: Layout) -> bool:

@@ -48,7 +48,7 @@ class Layout:
 
 def _is_word(cell: str) -> bool:
     """A misspelt number is a fault to report, and no label."""
-    return bool(_DATE.fullmatch(cell)) or not re.fullmatch(r"[+\-−]?[.,]?\d[\d.,eE+-]*", cell)
+    return bool(_DATE.fullmatch(cell)) or not re.fullmatch(r"\W?\W?\d+[.,\uff0e][\d\WeE]+", cell)
 
 
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
@@ -150,7 +150,8 @@ def _first_line(layout: Layout, rows: list[list[str]], kinds: list[list[Kind]]) 
     def holds_samples(at: int) -> bool:
         found = {kinds[at][column] for column in layout.filled if column < len(kinds[at])}
         valued = "number" in found or "stamp" in found or found == {"missing"}
-        is_rule = all(cell.startswith("--") for cell in rows[at] if cell)
+        valued |= found == {"text"} and len(layout.filled) == 1
+        is_rule = not "".join(rows[at]).strip("-")
         return valued and not is_rule and not layout.is_labelled(rows[at])
 
     used = [at for at, row in enumerate(rows) if any(row) and not is_comment(row)]
@@ -159,10 +160,19 @@ def _first_line(layout: Layout, rows: list[list[str]], kinds: list[list[Kind]]) 
         raise _no_table()
     run = next(run for run in found if len(run) >= min(3, max(map(len, found))))
     first = rows[run[0]]
+    if run[0] and _is_spoilt_sample(layout, rows[run[0] - 1]):
+        raise unreadable_cell(run[0], rows[run[0] - 1][layout.filled[0]])
     is_title = len(first) <= layout.filled[-1] and len(first) < len(layout.filled) * 0.6
     if len(run) > 2 and (is_title or _numbers_columns(layout, [rows[at] for at in run[:20]])):
         return run[1]
     return run[0]
+
+
+def _is_spoilt_sample(layout: Layout, row: list[str]) -> bool:
+    """A row such as "ca. 0.5,1.2" would otherwise pass for the last line of the header."""
+    first, *others = (row[at] if at < len(row) else "" for at in layout.filled)
+    numbers = [layout.dialect.kind(cell) == "number" for cell in others]
+    return bool(re.search(r"\s-?\d+[.,]\d+$", first) and numbers and all(numbers))
 
 
 def _numbers_columns(layout: Layout, rows: list[list[str]]) -> bool:
@@ -242,9 +252,11 @@ def _check_thousands(layout: Layout, rows: list[list[str]]) -> None:
 
 def _check_commas(rows: list[list[str]]) -> None:
     """Whole numbers have no -0, and seldom leading zeros: these are halves of decimals."""
-    for row in rows:
-        if len(row) > 2 and ("-0" in row or re.fullmatch(r"0\d+", row[1])) and row[0][:2] != "00":
+    for whole, fraction in pairwise(zip(*rows, strict=False)):
+        padded = [any(re.fullmatch(r"0\d+", cell) for cell in cells) for cells in (whole, fraction)]
+        halved = all(map(str.isdecimal, fraction)) and (padded == [False, True] or "-0" in whole)
+        if halved and len(rows[0]) > 2 and all(re.fullmatch(r"[+-]?\d+", cell) for cell in whole):
             raise CaptureError(
-                f"in {','.join(row)[:40]!r} commas both separate the columns and mark decimals; "
-                "export it again with semicolons or tabs between the columns"
+                f"in {','.join(rows[0])[:40]!r} commas both separate the columns and mark "
+                "decimals; export it again with semicolons or tabs between the columns"
             )

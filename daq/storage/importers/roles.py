@@ -155,7 +155,8 @@ def _on_one_clock(
     if len(owners) == 1:
         return signals
     reference = columns[clock].floats()
-    step = np.abs(np.diff(_head(columns[clock]))).mean()
+    steps = np.abs(np.diff(_head(columns[clock])))
+    step = steps.sum() / max(len(steps), 1)
     apart = {at for at in owners if np.any(np.abs(columns[at].floats() - reference) > 1.5 * step)}
     if apart and not settled:
         choices = [str(at + 1) for at in owners]

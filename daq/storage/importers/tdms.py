@@ -1,12 +1,15 @@
 """Reads LabVIEW's TDMS, with DAQmx's scaling applied."""
 
+import logging
 import weakref
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from nptdms import TdmsFile
+from nptdms.log import log_manager
 from numpy.typing import NDArray
 
 from .columns import Table
@@ -29,6 +32,8 @@ class _OpenFile:
 
 
 def read_tdms(path: Path, options: ImportOptions) -> Table:
+    # Its warnings would print pages of raw bytes; what matters of them is in `file_status`.
+    log_manager.set_level(logging.ERROR)
     file = _OpenFile(path)
     variables = [
         Variable(
@@ -47,7 +52,18 @@ def read_tdms(path: Path, options: ImportOptions) -> Table:
     facts = {key: fact_of(value) for key, value in file.tdms.properties.items()}
     for group in file.tdms.groups():
         facts |= {f"{_unslashed(group.name)}/{k}": fact_of(v) for k, v in group.properties.items()}
-    return table_of(variables, facts, options.dataset)
+    status = file.tdms.file_status
+    if not status.incomplete_final_segment:
+        return table_of(variables, facts, options.dataset)
+    # The last block may hold more of one channel than of the next.
+    block = max((c.expected_length for c in (status.channel_statuses or {}).values()), default=0)
+    even = []
+    for variable in variables:
+        lengths = (other.samples for other in variables if other.group == variable.group)
+        shared = min(length for length in lengths if length >= variable.samples - block)
+        even.append(replace(variable, shape=(shared,)))
+    remark = "The file ends in the middle of a block; the samples before that are read."
+    return replace(table_of(even, facts, options.dataset), remarks=(remark,))
 
 
 def _unslashed(name: str) -> str:

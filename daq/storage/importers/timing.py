@@ -52,7 +52,7 @@ def lay_out(table: Table, roles: Roles, options: ImportOptions) -> Timing:
                 f"The time steps are uneven: {rows} rows were interpolated to "
                 f"{len(signals[0].values)} even samples (--time-unit samples keeps the rows)."
             )
-        elif len(clock.breaks) > _FREQUENT_JUMPS:
+        elif not (roles.segment or roles.resistance):
             signals, clock = _dropouts_filled(signals, clock)
     else:
         stated = None if ignores_time else _one_interval(table)
@@ -103,6 +103,8 @@ def _clocked_rate(
         fitting = [u for u in ("s", "ms", "us", "ns") if _fits(clock, u, stated, 0.01)]
         unit = fitting[0] if fitting else ""
     unit = unit or (table.axis_unit if labels.seconds_in(table.axis_unit) else "")
+    if not unit and clock.interval >= 1:
+        return options.rate_hz, None  # Ticks of some clock, since no circuit is sampled so slowly.
     seconds = labels.seconds_in(unit or "s")
     if seconds is None:
         raise AmbiguousFileError(

@@ -114,7 +114,7 @@ def table_of(variables: Sequence[Variable], facts: Facts, dataset: str | None) -
         ),
         signal_names=tuple(names),
         signal_units=tuple(
-            map(labels.unit_symbol, _words(known[-1], "channelunits", "verticalunits"))
+            map(labels.unit_symbol, _words(known[-1], "channelunits", "verticalunits", "units"))
         ),
         instrument="".join(_words(known[0], "model", "instrument")[:1]),
         exported=json.loads(exported[0]) if isinstance(exported, list) else {},
@@ -217,8 +217,10 @@ def _interval_s(facts: Facts) -> float | None:
 def _columns(variable: Variable, facts: Facts, *, by_group: bool) -> list[Column]:
     axis = variable.shape.index(variable.samples)
     across = [at for at, length in enumerate(variable.shape) if length > 1 and at != axis]
-    gain = facts.get("scalefactor", facts.get("yinc") if variable.dtype.kind in "iu" else None)
-    offset = facts.get("addoffset", facts.get("yorg", 0.0))
+    own = {labels.plain(key): value for key, value in variable.facts.items()}
+    # NetCDF's packing, or else the codes of a Keysight oscilloscope.
+    gain = own.get("scalefactor", facts.get("yinc") if variable.dtype.kind in "iu" else None)
+    offset = own.get("addoffset", facts.get("yorg", 0.0))
     scaled = isinstance(gain, float) and isinstance(offset, float) and not _is_time(variable)
 
     def values(position: int, member: str | None = None) -> Values:
@@ -240,7 +242,6 @@ def _columns(variable: Variable, facts: Facts, *, by_group: bool) -> list[Column
     if members := variable.dtype.names:
         numeric = [name for name in members if variable.dtype[name].kind in "iuf"]
         return [Column(*labels.name_and_unit(name), values(0, name)) for name in numeric]
-    own = {labels.plain(key): value for key, value in variable.facts.items()}
     units = _words(own, "units", "unit", "unitstring") or (
         [] if _is_time(variable) else _words(facts, "yunits")
     )

@@ -152,6 +152,14 @@ def test_tdms_keeps_terminal_names_and_timing(tmp_path):
     assert_signals(load(path, dataset="Dev1/ai1"), [B])
 
 
+def test_an_interrupted_tdms_gives_what_all_channels_have(tmp_path):
+    write_tdms(tmp_path / "a.tdms", {"run": {"a": A, "b": B}})
+    (tmp_path / "cut.tdms").write_bytes((tmp_path / "a.tdms").read_bytes()[: -10 * A.itemsize])
+    capture = load(tmp_path / "cut.tdms")
+    assert_signals(capture, SIGNALS[:, :-10])
+    assert "middle of a block" in capture.notes[0].text
+
+
 @pytest.mark.parametrize(
     ("dtype", "scale", "middle"), [("i2", 2**15, 0), ("u1", 128, 128), ("f4", 1, 0)]
 )

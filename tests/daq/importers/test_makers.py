@@ -165,6 +165,13 @@ def test_microseconds_survive_every_encoding(read, encoding):
     assert [channel.unit for channel in capture.info.channels] == ["V", "mV"]
 
 
+def test_a_picoscope_that_is_often_over_range_has_gaps_there(read):
+    rows = body("{us:.1f},{a},{b}", range(50)) + body("{us:.1f},∞,-∞", range(50, ROWS))
+    capture = read("Time,A,B\n(µs),(V),(V)\n\n" + rows)
+    assert capture.rate_hz == pytest.approx(1 / INTERVAL_S)
+    assert_signals(capture, np.where(np.arange(ROWS) < 50, SIGNALS, np.nan))
+
+
 def test_settings_beside_the_samples_name_the_channel(read):
     capture = read(tektronix_aside("CH3"))
     assert [(c.name, c.unit) for c in capture.info.channels] == [("CH3", "V")]
@@ -197,9 +204,11 @@ def test_labview_blocks_without_time_are_separate_records(read):
         ("n,a,b\n" + body("{n},{a},{b}"), ("a", "b")),
         (body("{a} {n} {b}"), UNNAMED),
         ("Sample rate: 20,000 Hz\na,b\n" + body("{a},{b}"), ("a", "b")),
+        ("millis_or_so,a,b\n" + body("{us:.0f},{a},{b}"), ("a", "b")),
+        ("a,b\n-,-\n" + body("{a},{b}"), ("a", "b")),
         ("run,a,b\n" + body("first,{a},{b}"), ("a", "b")),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_table_without_a_time_base_has_no_rate_until_given_one(read, text, names):
     capture = read(text)
