@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PANEL_INCHES = (4.8, 3.4)
+# Fixed margins: a layout engine would draw each figure twice more.
+_AXES_IN_PANEL = (0.19, 0.16, 0.78, 0.74)
 _MOST_COLUMNS = 3
 _GUIDE_COLOR = "#666666"
 _STYLES: dict[Style, dict[str, Any]] = {
@@ -36,9 +38,11 @@ def draw(charts: Sequence[Chart], figure: "Figure | None" = None) -> "Figure":
     columns = max(1, min(len(charts), _MOST_COLUMNS))
     rows = max(1, -(-len(charts) // columns))
     figure.set_size_inches(_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows)
-    figure.set_layout_engine("constrained")
-    for position, chart in enumerate(charts, start=1):
-        _draw_chart(chart, figure.add_subplot(rows, columns, position))
+    left, bottom, width, height = _AXES_IN_PANEL
+    for position, chart in enumerate(charts):
+        row, column = divmod(position, columns)
+        corner = (column + left) / columns, (rows - 1 - row + bottom) / rows
+        _draw_chart(chart, figure.add_axes((*corner, width / columns, height / rows)))
     return figure
 
 
@@ -56,8 +60,8 @@ def _draw_chart(chart: Chart, axes: "Axes") -> None:
     for guide in chart.guides:
         line = axes.axvline if guide.axis == "x" else axes.axhline
         line(guide.value, color=_GUIDE_COLOR, linestyle=":", label=_plain(guide.label))
+    axes.set_title(_plain(chart.title), y=1.0)
     axes.set(
-        title=_plain(chart.title),
         xlabel=_plain(chart.x_label),
         ylabel=_plain(chart.y_label),
         xscale="log" if chart.log_x else "linear",
@@ -69,7 +73,7 @@ def _draw_chart(chart: Chart, axes: "Axes") -> None:
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     if len(axes.get_legend_handles_labels()[0]) > 1:
-        axes.legend(fontsize="small", framealpha=0.7)
+        axes.legend(fontsize="small", framealpha=0.7, handlelength=3)
 
 
 def _plain(text: str) -> str:
