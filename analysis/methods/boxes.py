@@ -1,0 +1,102 @@
+"""Counts the boxes that a set of points occupies, at all sizes from one sort for each grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from .lanes import kernel
+from .scaling import STEPS_AN_OCTAVE
+from .threads import in_parallel
+
+MOST_AXES = 6
+"""More would leave too few of a code's 63 bits for each. A projection keeps a low dimension."""
+
+_MOST_LEVELS = 30
+_GRID_POINTS, _FEWEST_TURNS, _MOST_TURNS = 100_000, 2, 12
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class BoxCounts:
+    """Means over grids that are turned and shifted at random, from the smallest boxes up."""
+
+    sizes: NDArray[np.float64]
+    occupied: NDArray[np.float64]
+    single: NDArray[np.float64]
+    """Boxes that hold one distinct point."""
+    double: NDArray[np.float64]
+    turns: int
+
+
+def count_boxes(axes: NDArray[np.float64]) -> BoxCounts:
+    """Count boxes for coordinates of shape (axes, points), which lie within the unit ball."""
+    count, points = axes.shape
+    levels = min(63 // count, _MOST_LEVELS)
+    turns = min(max(_GRID_POINTS // points, _FEWEST_TURNS), _MOST_TURNS)
+    # Each bit of a byte, moved to every `count`-th place.
+    bits = np.arange(8, dtype=np.uint64)
+    spread = ((np.arange(256, dtype=np.uint64)[:, None] >> bits & 1) << bits * count).sum(axis=1)
+    random = np.random.default_rng(0)
+    grids = turns * STEPS_AN_OCTAVE
+    rotations = np.linalg.qr(random.normal(size=(grids, count, count)))[0]
+    shifts = random.uniform(1, 3, (grids, count))
+    sides = 4 * 2 ** (np.arange(STEPS_AN_OCTAVE) / STEPS_AN_OCTAVE)
+
+    def tally(grid: int) -> NDArray[np.int64]:
+        cells = (2**levels - 1) / sides[grid % STEPS_AN_OCTAVE]
+        codes = np.zeros(points, np.uint64)
+        _encode(axes, cells * rotations[grid], cells * shifts[grid], spread, levels, codes)
+        codes.sort()
+        return _tally(codes, count, levels)
+
+    tallies = np.array(in_parallel(tally, range(grids))).reshape(turns, STEPS_AN_OCTAVE, 3, levels)
+    occupied, single, double = tallies.mean(axis=0).transpose(1, 2, 0).reshape(3, -1)
+    sizes = np.outer(2.0 ** np.arange(levels), sides).ravel() / (2**levels - 1)
+    return BoxCounts(sizes, occupied, single, double, turns)
+
+
+def _tally(codes: NDArray[np.uint64], count: int, levels: int) -> NDArray[np.int64]:
+    """Give the boxes that are occupied, single and double, at each level from the finest."""
+    changes = codes[1:] ^ codes[:-1]
+    # The exponent of a float is the highest bit, and so the last level at which two codes differ.
+    highest = changes[changes > 0].astype(np.float64).view(np.int64) >> 52
+    steps = np.zeros((3, levels + 2), np.int64)
+    last_level = np.minimum(np.arange(64) // count + 1, levels)
+    _mark(np.concatenate(([levels], last_level[highest - 1023], [levels, 0])), steps)
+    return np.asarray(steps.cumsum(axis=1)[:, :levels])
+
+
+@kernel
+def _mark(walls: NDArray[np.int64], steps: NDArray[np.int64]) -> None:
+    """Wall i, before point i, stands at the levels below its value. Note where counts change."""
+    for i in range(len(walls) - 2):
+        before, after, beyond = walls[i], walls[i + 1], walls[i + 2]
+        steps[0, before] -= 1
+        steps[1, min(before, after)] -= 1
+        steps[2, after] += 1
+        steps[2, max(after, min(before, beyond))] -= 1
+    steps[0, 0] += len(walls) - 2
+    steps[1, 0] += len(walls) - 2
+
+
+@kernel
+def _encode(
+    axes: NDArray[np.float64],
+    rotation: NDArray[np.float64],
+    shift: NDArray[np.float64],
+    spread: NDArray[np.uint64],
+    levels: int,
+    codes: NDArray[np.uint64],
+) -> None:
+    """Interleave the bits of each point's cell, so that every box is one run of sorted codes."""
+    count = len(axes)
+    for axis in range(count):
+        for point in range(len(codes)):
+            place = shift[axis]
+            for other in range(count):
+                place += rotation[axis, other] * axes[other, point]
+            cell, code = uint64(int(place)), uint64(0)
+            for low in range(0, levels, 8):
+                code |= spread[cell >> uint64(low) & uint64(255)] << uint64(low * count)
+            codes[point] |= code << uint64(axis)
