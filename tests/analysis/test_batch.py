@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import socket
 import sys
 from dataclasses import replace
 
@@ -238,6 +239,15 @@ def test_strengths_are_read_as_typed():
     for text in ("0,02", "0:1", "0:1:0", "weak", "0:1:1e-9", "nan"):
         with pytest.raises(ValueError, match=text):
             parse_strengths(text)
+
+
+def test_an_absent_scheduler_is_named(folder, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("twinscope.analysis.workflows.pool._CONNECT_S", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        outcome = run("analyze", folder, "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}")
+    assert (outcome.status, "No Dask scheduler answers" in outcome.err) == (1, True)
 
 
 @pytest.fixture(scope="module")

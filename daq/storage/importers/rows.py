@@ -19,6 +19,8 @@ from .layout import Layout, unreadable_cell
 
 # A stretch with one odd row is cut down to this before it is taken row by row.
 _TIDY_BYTES = 2**17
+# PicoScope's mark, which may be in every other row. "inf" is as long, so offsets hold.
+_OVER_RANGE = "∞".encode()
 
 
 @dataclass
@@ -54,6 +56,9 @@ class RowParser:
             table = self._parse_regular(data)
         except pa.ArrowInvalid:
             whole, start = bytes(data), 0
+            if _OVER_RANGE in whole:
+                self.feed(memoryview(whole.replace(_OVER_RANGE, b"inf")), offset, is_last=is_last)
+                return
             if len(whole) <= 2 * _TIDY_BYTES:
                 self._parse_tidied(whole.decode(self.encoding, "replace"), offset, is_last)
                 return
