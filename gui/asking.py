@@ -4,10 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QMessageBox, QWidget
+from PyQt5.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QMessageBox,
+    QWidget,
+)
 
 from ..daq.storage.load import CAPTURE_SUFFIXES
-from .controls import Label, column
+from .controls import Label, button, column, row
 
 
 def captures(parent: QWidget, folder: Path) -> list[Path]:
@@ -49,13 +56,24 @@ def agreed(parent: QWidget, question: str, yes: str, no: str = "Cancel") -> bool
 
 def choice(parent: QWidget, question: str, choices: Sequence[str]) -> str | None:
     """Have one of `choices` picked or, if there are none, an answer typed."""
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("Twinscope")
     answer = QComboBox()
     answer.addItems(choices)
     answer.setEditable(not choices)
-    buttons = QDialogButtonBox(QDialogButtonBox.Ok | QDialogButtonBox.Cancel)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    dialog.setLayout(column(Label(question, wrap=True), answer, buttons, margin=12))
-    return answer.currentText() if dialog.exec() else None
+    return answer.currentText() if _accepted(parent, question, answer) else None
+
+
+def ticks(parent: QWidget, question: str, options: Sequence[str]) -> list[bool] | None:
+    """Have any of `options` ticked."""
+    boxes = [QCheckBox(option) for option in options]
+    return [box.isChecked() for box in boxes] if _accepted(parent, question, *boxes) else None
+
+
+def _accepted(parent: QWidget, question: str, *controls: QWidget) -> bool:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Twinscope")
+    dialog.setMinimumWidth(420)
+    accept = button("Continue", dialog.accept, role="primary")
+    buttons = row(None, accept, button("Cancel", dialog.reject))
+    dialog.setLayout(column(Label(question, wrap=True), *controls, buttons, margin=14, spacing=10))
+    accept.setDefault(True)
+    return bool(dialog.exec())

@@ -25,7 +25,8 @@ class Banner(QFrame):
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self.hide)
-        layout = row(self.label, self.action, button("Dismiss", self.hide))
+        self._progress = Label()
+        layout = row(self.label, self._progress, self.action, button("Dismiss", self.hide))
         layout.setContentsMargins(10, 4, 6, 4)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -53,6 +54,9 @@ class Banner(QFrame):
             self._timer.stop()
         else:
             self._timer.start(_NOTICE_MS)
+
+    def show_progress(self, fraction: float) -> None:
+        self._progress.setText(f"{fraction:.0%}" if fraction else "")
 
     def clear_error(self) -> None:
         """Take an error away, because the user is trying again."""

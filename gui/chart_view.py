@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt5.QtCore import QSize, Qt, pyqtSignal
+from PyQt5.QtGui import QResizeEvent
 from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton, QWidget
 
 from ..analysis.methods.chart import Chart, channel_color
 from . import theme
 from .axis import Axis
 from .controls import Card, Label, Line, column, plain_tip, row
-from .curves import GuideItems, SeriesItems, Values, on_axis
+from .curves import GuideItems, SeriesItems, Values, last_part, on_axis
 
 EXPORT_FORMATS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
 _MOST_GUIDES = 60
@@ -58,8 +59,12 @@ class ChartView(Card):
         self.title = Line(title, "heading")
         self.legend = QLabel()
         self.legend.setTextFormat(Qt.TextFormat.RichText)
-        self.legend.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.legend.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
+        self._long_legend = QLabel()
+        self._long_legend.setTextFormat(Qt.TextFormat.RichText)
+        self._long_legend.setWordWrap(True)
+        self._long_legend.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Maximum)
         self.message = Label("", "muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Ignored)
@@ -80,7 +85,9 @@ class ChartView(Card):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._header = row(self.title, self.legend, self._reset, self.export)
         self._header.setStretch(1, 1)
-        self.setLayout(column(self._header, self.plot, self.message, margin=6, spacing=0))
+        self.setLayout(
+            column(self._header, self._long_legend, self.plot, self.message, margin=6, spacing=0)
+        )
         self.show_message("")
 
     def minimumSizeHint(self) -> QSize:
@@ -97,6 +104,7 @@ class ChartView(Card):
         self.chart, self._frame = None, ()
         self.message.setText(text)
         self.legend.clear()
+        self._long_legend.hide()
         self._reset.hide()
         self._show_plot(False)
 
@@ -111,9 +119,10 @@ class ChartView(Card):
             self.series.append(SeriesItems(self.box))
         for spare in self.series[len(chart.series) :]:
             spare.hide()
+        span = self.follow_span if self._reset.isHidden() else None
         drawn = [
-            items.show(series, chart)
-            for items, series in zip(self.series, chart.series, strict=False)
+            items.show(last_part(one, span) if span else one, chart, bold=bool(self.follow_span))
+            for items, one in zip(self.series, chart.series, strict=False)
         ]
         if self._reset.isHidden():
             self._fit(chart, drawn)
@@ -122,6 +131,12 @@ class ChartView(Card):
     def show_all(self) -> None:
         self._reset.hide()
         self._spans = [None, None]
+        self._draw_again()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._place_legend()
+
+    def _draw_again(self) -> None:
         chart, self.chart = self.chart, None
         if chart is not None:
             self.show_chart(chart)
@@ -147,7 +162,7 @@ class ChartView(Card):
         self.title.setToolTip(plain_tip(chart.title))
         legend = _legend(keys)
         self.legend.setText(legend)
-        self.legend.setToolTip(legend)
+        self._place_legend()
         for side, text, log, ticks in (
             ("bottom", chart.x_label, chart.log_x, chart.x_ticks),
             ("left", chart.y_label, chart.log_y, chart.y_ticks),
@@ -156,6 +171,14 @@ class ChartView(Card):
             axis.setLabel(html.escape(text), color=theme.MUTED)
             axis.logMode = log
             axis.setTicks(ticks and [[(float(on_axis(at, log)), name) for at, name in ticks]])
+
+    def _place_legend(self) -> None:
+        """Give the legend a row of its own if it does not fit beside the title."""
+        needed = self._header.sizeHint().width() + self.legend.sizeHint().width()
+        apart = bool(self.legend.text()) and needed > self.width() - 12
+        self.legend.setMaximumHeight(0 if apart else 100)
+        self._long_legend.setText(self.legend.text())
+        self._long_legend.setVisible(apart)
 
     def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
         guides = [guide.value for guide in chart.guides if guide.axis == "y"]
@@ -204,7 +227,9 @@ class ChartView(Card):
             spare.hide()
 
     def _zoomed(self) -> None:
-        self._reset.show()
+        if self._reset.isHidden():
+            self._reset.show()
+            self._draw_again()
         self._place_guides()
 
     def _clicked(self, event: Any) -> None:

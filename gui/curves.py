@@ -1,5 +1,6 @@
 """The pyqtgraph items behind a chart's series and guides. Each is made once, then given data."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -16,6 +17,7 @@ from . import theme
 Values: TypeAlias = NDArray[np.float64]
 
 _MOST_WIDE_POINTS = 400  # Qt draws wide or smoothed lines many times slower than thin ones.
+_MOST_SMOOTH_POINTS = 1_500
 _FEW_DOTS = 2_000
 
 
@@ -25,6 +27,15 @@ def on_axis(values: Any, log: bool) -> Values:
     if log:
         placed = np.log10(np.where(placed > 0, placed, np.nan))
     return np.where(np.isfinite(placed), placed, np.nan)
+
+
+def last_part(series: Series, span: float) -> Series:
+    """Cut a series whose x rises down to its last `span`, so a long one costs no more to draw."""
+    if not len(series.x):
+        return series
+    kept = slice(max(0, int(np.searchsorted(series.x, series.x[-1] - span)) - 1), None)
+    bounds = series.interval and (series.interval[0][kept], series.interval[1][kept])
+    return replace(series, x=series.x[kept], y=series.y[kept], interval=bounds)
 
 
 class Cloud(QGraphicsItem):
@@ -76,11 +87,12 @@ class SeriesItems:
         for item in (self.interval, self.line, self.markers, self.cloud):
             item.hide()
 
-    def show(self, series: Series, chart: Chart) -> tuple[Values, Values]:
+    def show(self, series: Series, chart: Chart, *, bold: bool) -> tuple[Values, Values]:
         """Draw the series, and return the positions that the axes should take in."""
         x, y = on_axis(series.x, chart.log_x), on_axis(series.y + series.nudge, chart.log_y)
         sparse = series.style in ("marked", "points")
-        self._dress(series, wide=sparse and len(x) <= _MOST_WIDE_POINTS)
+        wide = (sparse or bold) and len(x) <= _MOST_WIDE_POINTS
+        self._dress(series, wide=wide, smooth=len(x) <= _MOST_SMOOTH_POINTS)
         self.line.setVisible(series.style in ("line", "marked", "steps"))
         self.markers.setVisible(sparse)
         self.cloud.setVisible(series.style == "cloud")
@@ -101,15 +113,15 @@ class SeriesItems:
         self.interval.setPath(_bars(x, low, high) if sparse else _band(x, low, high))
         return x, np.concatenate([y, low, high])
 
-    def _dress(self, series: Series, *, wide: bool) -> None:
-        look = (series.channel, series.style, series.dashed, wide)
+    def _dress(self, series: Series, *, wide: bool, smooth: bool) -> None:
+        look = (series.channel, series.style, series.dashed, wide, smooth)
         if look == self._look:
             return
         self._look = look
         color = QColor(channel_color(series.channel))
         dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
         self.line.setPen(pg.mkPen(color, width=2 if wide else 1, style=dashes))
-        self.line.opts["antialias"] = wide
+        self.line.opts["antialias"] = smooth
         self.markers.setBrush(color)
         self.cloud.color = color.lighter(115)
         bars = series.style in ("marked", "points")

@@ -10,12 +10,18 @@ from PyQt5.QtWidgets import QWidget
 
 from ..analysis.methods.chart import Chart
 from ..analysis.methods.result import Record
+from ..daq.storage.capture import Capture
 from . import asking
 from .banner import Banner
 from .chart_view import ChartView
 from .exporting import export_chart, export_records
 from .preferences import Preferences
 from .worker import Worker
+
+_REPORT_OPTIONS = (
+    "Also save the figures (PDF, SVG) and the table (CSV, LaTeX)",
+    "Add fractal dimensions, chaos tests, forecasts and changes (slower)",
+)
 
 
 class Desk:
@@ -26,6 +32,9 @@ class Desk:
         self.writer = Worker(self.banner.error)
         """Writes exports and reports. The window waits for it before it closes."""
         self._export_folder: Path | None = None
+
+    def refresh(self) -> None:
+        self.banner.show_progress(self.writer.progress if self.writer.busy else 0.0)
 
     def offer_exports(self, parent: QWidget) -> None:
         """Make the export menu of every plot inside `parent` work."""
@@ -39,16 +48,27 @@ class Desk:
     def export_table(self, name: str, records: list[Record]) -> None:
         self.write("Export the table", f"{name}.csv", lambda path: export_records(records, path))
 
-    def report(self, captures: Sequence[Path]) -> None:
+    def report(self, paths: Sequence[Path], opened: Capture | None = None) -> None:
+        """Write a report. `opened` stands in for its file, with the channels chosen for it."""
+        subject = paths[0].name if len(paths) == 1 else f"{len(paths)} captures"
+        question = f"Write one HTML page on {subject}: the table, the portraits and the curves."
+        if (answers := asking.ticks(self.window, question, _REPORT_OPTIONS)) is None:
+            return
+        extras, chaos = answers
+        captures = [opened if opened and opened.path == path else path for path in paths]
         settings = self.preferences.reading
 
         def write(path: Path) -> None:
-            from ..analysis.workflows.report import write_report
+            from ..analysis.workflows.report import EXTRA_FORMATS, write_report
 
-            write_report(captures, path, settings, overwrite=True)
+            also = EXTRA_FORMATS if extras else ()
+            report = self.writer.report
+            write_report(
+                captures, path, settings, chaos=chaos, also=also, overwrite=True, progress=report
+            )
 
-        name = captures[0].stem if len(captures) == 1 else "report"
-        self.write("Write a report", captures[0].with_name(f"{name}.html"), write)
+        name = paths[0].stem if len(paths) == 1 else "report"
+        self.write("Write a report", paths[0].with_name(f"{name}.html"), write)
 
     def write(self, title: str, suggestion: str | Path, work: Callable[[Path], object]) -> None:
         """Ask where to write, do so in the background, and offer to open the file."""

@@ -142,7 +142,9 @@ class LiveView(QWidget):
 
     def _set(self, resistance_ohm: float) -> None:
         self._desk.banner.clear_error()
-        self._bench.set_resistance(resistance_ohm)
+        # Setting it again would break a recording's segment for nothing.
+        if resistance_ohm != self._bench.status.resistance_ohm or not self._bench.running:
+            self._bench.set_resistance(resistance_ohm)
 
     def _set_typed(self) -> None:
         try:

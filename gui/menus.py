@@ -32,9 +32,10 @@ def build_menus(window: "MainWindow") -> None:
         live.note.setFocus()
 
     def write_report() -> None:
-        sweep_file = window.sweep.file if VIEWS[window.view] == "Sweep" else None
-        if paths := [sweep_file] if sweep_file else stored.studies.paths:
-            window.desk.report(paths)
+        if window.view == VIEWS.index("Sweep") and window.sweep.file:
+            window.desk.report([window.sweep.file])
+        elif stored.studies.paths:
+            stored.studies.write_report()
         else:
             window.show_view(VIEWS.index("Stored"))
             window.banner.notice("Select the captures for the report first.")

@@ -102,7 +102,7 @@ class Panel(QWidget):
             return
         self.reading, self._fetch_volts, self._stale_note = reading, fetch_volts, stale_note
         self.readout.show_reading(reading, stale_note)
-        if fresh:
+        if fresh or reading is None:
             self._show_detail()
 
     def _show_detail(self) -> None:
@@ -110,7 +110,7 @@ class Panel(QWidget):
         if reading is None or name != "Spectrum":
             self.worker.cancel()
         if reading is None:
-            view.show_message("")
+            view.show_message(self._stale_note or "")
         elif name == "False neighbours":
             self._show_or_explain(reading.subspace.false_fraction_chart(), reading.summary())
         elif name == "Delay":

@@ -109,7 +109,7 @@ class Readout(QWidget):
             self._fill(reading)
         if reading is None or stale_note is not None:
             for tile in (*self.channels, self.joint, self.synchrony):
-                tile.dim(stale_note or "", None if reading else NO_VALUE)
+                tile.dim((stale_note or "").partition(" (")[0], None if reading else NO_VALUE)
 
     def _fill(self, reading: Reading) -> None:
         found = reading.subspace
@@ -124,9 +124,13 @@ class Readout(QWidget):
         if (pair := reading.synchrony) is not None:
             detail = pair.reason
             if pair.phase_locking is not None:
-                detail = f"locking {pair.phase_locking:.2f} · {pair.slips} slips"
-            if pair.frequencies_hz is not None:
-                detail = "{:.0f} and {:.0f} Hz · ".format(*pair.frequencies_hz) + detail
+                detail = (
+                    f"locking {pair.phase_locking:.2f} · {pair.slips} slip{'s' * (pair.slips != 1)}"
+                )
+            first, second = pair.frequencies_hz
+            if first and second:
+                digits = 0 if first >= 100 else 2
+                detail = f"{first:.{digits}f} and {second:.{digits}f} Hz · {detail}"
             self.synchrony.show_value(pair.state, detail, why=pair.summary())
 
     def _name_channels(self, names: list[str]) -> None:

@@ -12,7 +12,7 @@ from ..analysis.workflows.reading import Reading, read_range
 from ..analysis.workflows.windows import LONGEST_WINDOW_SAMPLES, plan_windows, settled_parts
 from ..daq.storage.capture import Capture
 from ..daq.storage.importers.options import AmbiguousFileError
-from ..daq.storage.load import load
+from ..daq.storage.load import load, main_channels
 from ..daq.stream import Volts
 from . import asking
 from .capture_list import CaptureList
@@ -156,7 +156,9 @@ class StoredView(QWidget):
         self._close(f"Opening {path.name}…")
         self.studies.compare.setChecked(False)
         opened = partial(self._opened, part=part)
-        self.worker.submit(lambda: _with_overview(load(path, **importing)), opened, failed)
+        self.worker.submit(
+            lambda: _with_overview(main_channels(load(path, **importing))), opened, failed
+        )
 
     def _settle(self, path: Path, doubt: AmbiguousFileError, importing: dict[str, Any]) -> None:
         if (answer := asking.choice(self, str(doubt), doubt.choices)) is None:

@@ -10,7 +10,7 @@ from ..analysis.methods.chart import Guide
 from ..analysis.methods.result import Result
 from ..analysis.workflows.reading import Reading, ReadingSettings
 from ..daq.storage.capture import Capture
-from ..daq.storage.load import load
+from ..daq.storage.load import load, main_channels
 from .capture_list import CaptureList
 from .controls import button, column, plain_tip
 from .coupling_pane import CouplingPane
@@ -75,7 +75,7 @@ class Studies(QWidget):
 
     def write_report(self) -> None:
         if paths := self.paths:
-            self._desk.report(paths)
+            self._desk.report(paths, self._capture())
 
     def compare_captures(self, paths: Sequence[Path]) -> None:
         def show(found: tuple[list[Reading], list[Path], list[str]]) -> None:
@@ -113,7 +113,11 @@ class Studies(QWidget):
                 self.worker.report(number + done / max(total, 1), len(paths))
 
             try:
-                capture = opened if opened is not None and opened.path == path else load(path)
+                capture = (
+                    opened
+                    if opened is not None and opened.path == path
+                    else main_channels(load(path))
+                )
                 segments = analyze_capture(capture, settings, progress=progress).segments
             except (ValueError, OSError) as error:
                 problems.append(explain(error))
@@ -137,7 +141,7 @@ class Studies(QWidget):
         def forecast(capture: Capture, start: int, stop: int) -> Sequence[Result]:
             from ..analysis.workflows.forecasting import forecast_capture
 
-            return [forecast_capture(capture, start, stop)]
+            return [forecast_capture(capture, start, stop, progress=self._report)]
 
         self._study("Forecasting", "Forecast", forecast)
 
@@ -148,7 +152,7 @@ class Studies(QWidget):
         def find() -> tuple[Result, Sequence[int]]:
             from ..analysis.workflows.changes import find_changes
 
-            found = find_changes(capture, progress=lambda done: self.worker.report(done, 1))
+            found = find_changes(capture, progress=self._report)
             return found, found.indices
 
         def show(found: tuple[Result, Sequence[int]]) -> None:
@@ -172,6 +176,9 @@ class Studies(QWidget):
         self._doing = doing
         show = partial(self._show, f"{title} · {_name(capture)}, {where}")
         self.worker.submit(lambda: work(capture, start, stop), show)
+
+    def _report(self, fraction: float) -> None:
+        self.worker.report(fraction, 1.0)
 
     def _show(self, title: str, results: Sequence[Result]) -> None:
         ResultsDialog(self._desk, title, results, self._desk.window).show()

@@ -113,6 +113,7 @@ class MainWindow(QMainWindow):
     def refresh(self) -> None:
         self.bench.poll()
         self.transport.refresh()
+        self.desk.refresh()
         status = self.bench.status
         self._report_fault(status)
         self._views[self.view].refresh()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["QT_FONT_DPI"] = "96"
 pytest.importorskip("PyQt5.QtWidgets", reason="Qt's libraries are missing", exc_type=ImportError)
 
 from PyQt5.QtWidgets import QFileDialog

@@ -74,6 +74,15 @@ def test_a_zoom_outlasts_new_data_until_it_is_undone(view):
     assert view.box.viewRange()[0] == [1, 10]
 
 
+def test_a_long_history_draws_only_what_is_in_view_until_it_is_panned(view):
+    view.follow_span = 2.0
+    view.show_chart(WAVE)
+    assert view.box.viewRange()[0] == [8, 10]
+    assert len(view.series[0].line.xData) < len(X) / 3
+    view.box.sigRangeChangedManually.emit([True, False])
+    assert len(view.series[0].line.xData) == len(X)
+
+
 def test_thousands_of_marks_need_few_items(view):
     view.show_chart(replace(WAVE, guides=tuple(Guide("m", "x", 1 + n / 600) for n in range(5000))))
     assert 0 < len(view.guides) <= 60

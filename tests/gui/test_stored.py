@@ -167,6 +167,13 @@ def test_channels_without_a_dimension_say_why_under_their_own_names(launch, home
     assert window.stored.overview.chart.x_label == "Sample"
 
 
+def test_measured_circuits_without_a_time_base_are_read(launch, shared):
+    window = launch(shared / "data" / "measured" / "two_circuits.csv")
+    settled(window)
+    assert figures(window)[:2] == ["3", "3"]
+    assert "Hz" not in window.panel.readout.synchrony.detail.text()
+
+
 def test_an_ambiguous_file_is_settled_by_a_question(launch, home):
     signals = simulate(samples=3_000, seed=3).signals
     np.savez(home / "two.npz", first=signals.T, second=signals.T[:2_000])

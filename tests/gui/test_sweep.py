@@ -4,7 +4,7 @@ import csv
 from dataclasses import replace
 
 from tests.gui.conftest import SEEDED
-from tests.gui.driving import enter, find_button, fresh_reading, keys, press, wait
+from tests.gui.driving import answer_dialog, enter, find_button, fresh_reading, keys, press, wait
 from twinscope.daq import load
 
 
@@ -42,6 +42,7 @@ def test_a_sweep_fills_its_table_and_one_capture_and_leads_to_a_report(launch, t
         assert [row["coupling"] for row in csv.DictReader(file)][::2] == couplings(window)
 
     page = save_as(tmp_path / "report.html")
+    answer_dialog(lambda options: press(options, "Continue"))
     press(window.sweep, "Report…")
     wait(lambda: not window.desk.writer.busy)
     assert "4.99k" in page.read_text(encoding="utf-8")
