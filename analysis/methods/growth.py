@@ -61,8 +61,9 @@ def grow(test: PairTest, allowed: Mapping[int, range], channels: int, threshold:
 
 def block_variance(values: NDArray[np.float64] | NDArray[np.bool_]) -> float:
     """Return the variance of the mean of values in time order, from the scatter of long blocks."""
-    means = [block.mean() for block in np.array_split(values, min(_BLOCKS, values.size))]
-    return float(np.var(means, ddof=1)) / len(means)
+    edges = np.linspace(0, values.size, min(_BLOCKS, values.size) + 1).astype(np.int64)
+    means = np.add.reduceat(values, edges[:-1], dtype=np.float64) / np.diff(edges)
+    return float(means.var(ddof=1)) / means.size
 
 
 def false_fraction(verdicts: NDArray[np.bool_], *, mutual: float = 1.0) -> FalseFraction:

@@ -20,7 +20,7 @@ from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE, probe, roughness
 from .regression import fit, fitted
 from .repeats import best_repeat
 from .survey import Survey
-from .trace import complete
+from .trace import Trace, complete
 
 Kind: TypeAlias = Literal["periodic", "quasi-periodic", "chaotic", "noise-like"]
 
@@ -28,16 +28,20 @@ _STATES, _QUERIES, _NEIGHBORS, _COORDINATES = 8000, 500, 4, 5
 # In delays: how far back the linear forecast looks, and how far ahead it is tried.
 _MEMORY, _HORIZONS = 16, np.array([1, 2, 4, 8])
 SPAN_DELAYS = _MEMORY + int(_HORIZONS[-1])
-# Mismatches, noise aside: one that settles the matter, and one that does if no chaos is found.
-_EXACT_REPEAT, _NEAR_REPEAT = 0.005, 0.035
-# Very narrow-band noise repeats from one cycle to the next too, but its amplitude wanders.
-_MOST_WANDER = 0.05
+# Mismatches, noise aside: one that settles the matter, one that does if no chaos is found, and
+# the most that a disturbance may add to a regular motion.
+_EXACT_REPEAT, _NEAR_REPEAT, _DISTURBANCE = 0.005, 0.015, 0.035
+# Very narrow-band noise repeats from one cycle to the next too, but its amplitude wanders: by
+# less, the shorter the record.
+_MOST_WANDER, _WANDER_A_CYCLE = 0.05, 1e-4
 _MOST_NOISE = 0.2
 # Lines in a spectrum can be told from a narrow band only in a long record.
 _QUASI_PERIODIC_CYCLES = 200
 # Correlations of neighbours' errors: enough if a cycle can be foreseen, and enough in any case.
 _SHARED, _PLAINLY_SHARED = 0.27, 0.5
 _MOST_UNFORESEEN = 0.65
+_CLIPPING_ALLOWANCE = 0.22
+_BLUR = 0.003
 _NORMAL_SCORES = np.array([NormalDist().inv_cdf(rank / 66) for rank in range(1, 66)])
 
 
@@ -51,7 +55,6 @@ class Motion:
 def classify(channel: Survey) -> Motion | None:
     """Say what kind of motion a channel shows; `None` if gaps leave too little of it."""
     repeat = best_repeat(channel)
-    steady = repeat.wander < _MOST_WANDER
     groups = _neighborhoods(channel)
     past = channel.trace.at(groups.ravel(), -channel.own_delay * np.arange(_MEMORY))
     future = channel.trace.at(groups.ravel(), channel.own_delay * _HORIZONS)
@@ -60,19 +63,21 @@ def classify(channel: Survey) -> Motion | None:
     # Noise would spoil a repeat, so it is no larger than the mismatch.
     noise = min(_noise(channel, groups[0], groups[1]), repeat.mismatch)
     quiet = noise < _MOST_NOISE
+    wander = min(_MOST_WANDER, _WANDER_A_CYCLE * channel.cycles)
     # What is rough in a flow cannot be interpolated between its samples, and so cannot repeat.
     rough = math.sqrt(np.mean(roughness(channel.trace.values) ** 2)) if channel.smooth else 0
-    if steady and quiet and repeat.mismatch < math.hypot(_EXACT_REPEAT, 1.3 * noise, rough / 10):
+    steady = quiet and repeat.wander < wander + noise / 2 + rough / 4
+    if steady and repeat.mismatch < math.hypot(_EXACT_REPEAT, 1.3 * noise, rough / 10):
         return Motion("periodic", noise)
-    near = _NEAR_REPEAT + 1.5 * noise
+    near = _DISTURBANCE + 1.5 * noise
     if quiet and _far_error(channel, groups, past) < min(near, 0.7 * repeat.mismatch):
         return Motion("quasi-periodic", noise)
     # Chaos folds its orbit, so that successive cycles differ. A disturbed limit cycle does not.
-    if steady and quiet and repeat.cycle_mismatch < math.hypot(_NEAR_REPEAT, 1.3 * noise):
+    if steady and repeat.cycle_mismatch < math.hypot(_DISTURBANCE, 1.3 * noise):
         return Motion("periodic", noise)
     if _is_chaotic(channel, groups, past, future, repeat.lag):
         return Motion("chaotic", noise)
-    if steady and quiet and repeat.mismatch < near:
+    if steady and repeat.mismatch < math.hypot(_NEAR_REPEAT, 1.7 * noise, rough / 10):
         return Motion("periodic", noise)
     return Motion("noise-like", noise)
 
@@ -86,8 +91,8 @@ def _neighborhoods(channel: Survey) -> NDArray[np.float64]:
     if times.size <= _NEIGHBORS:
         return np.empty((_NEIGHBORS + 1, 0))
     queries = np.arange(0, times.size, max(1, times.size // _QUERIES))
-    # Narrow-band noise resembles itself for some cycles, which must not pass for a recurrence.
-    apart = math.ceil(3 * channel.period)
+    # Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence.
+    apart = math.ceil(max(3 * channel.period, channel.values.size / 10))
     found, _ = k_nearest(
         states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=queries
     )
@@ -135,13 +140,23 @@ def _is_chaotic(
     # Random kicks leave some structure too, but nothing that lasts a cycle (a map's one step).
     lasting = unforeseen[2 if channel.smooth else 0] < _MOST_UNFORESEEN
     needed = (_SHARED if lasting else _PLAINLY_SHARED) + 1 / math.sqrt(channel.cycles)
+    # So does a sensor that is not linear. Normal scores undo that, except where it has clipped.
+    sample = probe(channel.values)
+    needed += min(_CLIPPING_ALLOWANCE, 4 * np.mean((sample == sample[0]) | (sample == sample[-1])))
     if shared.max() <= needed:
         return False
-    # So does a sensor that is not linear; normal scores undo that.
+    past, future = _normal_scores(channel, past, future)
+    return bool(np.minimum(shared, _shared_error(past, future, groups.shape)[0]).max() > needed)
+
+
+def _normal_scores(channel: Survey, *blocks: NDArray[np.float64]) -> list[NDArray[np.float64]]:
     sample = probe(channel.trace.values)
     levels = sample[(np.linspace(0.002, 0.998, _NORMAL_SCORES.size) * sample.size).astype(int)]
-    past, future = (np.interp(block, levels, _NORMAL_SCORES) for block in (past, future))
-    return bool(np.minimum(shared, _shared_error(past, future, groups.shape)[0]).max() > needed)
+    # Reading an even table is several times quicker than searching the levels for each value.
+    grid, step = np.linspace(levels[0], levels[-1], 2048, retstep=True)
+    table = Trace(np.interp(grid, levels, _NORMAL_SCORES))
+    places = (np.clip((block - grid[0]) / max(step, 1e-12), 1, grid.size - 3) for block in blocks)
+    return [table.at(place.ravel(), [0]).reshape(place.shape) for place in places]
 
 
 def _linear_errors(
@@ -158,10 +173,13 @@ def _shared_error(
     past: NDArray[np.float64], future: NDArray[np.float64], shape: tuple[int, ...]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each horizon: how errors correlate with the neighbours', and the rms that is left."""
-    errors = _linear_errors(past, future, blur=0.003).reshape(-1, *shape)
+    errors = _linear_errors(past, future, blur=_BLUR).reshape(-1, *shape)
     known = ~np.isnan(errors[:, 0]) & ~np.isnan(errors[:, 1:]).all(axis=1)
     own, theirs = np.where(known, errors[:, 0], 0), known * np.nansum(errors[:, 1:], axis=1)
-    power = np.sum(own**2, axis=1)
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    own, theirs = (x - known * x.sum(axis=1, keepdims=True) / counts for x in (own, theirs))
+    # Errors as small as the fit's own blur are of its making, and must not count as structure.
+    power = np.sum(own**2, axis=1) + counts[:, 0] * (2 * _BLUR) ** 2
     shared = np.sum(own * theirs, axis=1) / np.sqrt(power * np.sum(theirs**2, axis=1) + 1e-30)
     left = power * np.maximum(0, 1 - shared**2)
-    return shared, np.sqrt(left / np.maximum(known.sum(axis=1), 1))
+    return shared, np.sqrt(left / counts[:, 0])

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .embedding import embed
+from .false_neighbors import false_pairs
 from .growth import FEWEST_PAIRS, Sizes, false_fraction
 from .motion import Motion
-from .neighbors import nearest
 from .subspace_result import FalseFraction
 from .survey import Survey
 
@@ -40,15 +39,3 @@ class PublishedTest:
         values, motion = self.channels[channel].values, self.motions.get(channel)
         # Points a whole period apart differ only by rounding, and ratios of that mean nothing.
         return values.round(7) if motion and motion.kind == "periodic" else values
-
-
-def false_pairs(signals, dimensions, delays, *, theiler, ratio):
-    cloud = embed(signals, dimensions, delays, spare_delays=1)
-    found, distances = nearest(cloud.points, theiler=theiler, times=cloud.times)
-    here, there, distances = (
-        cloud.times[found >= 0],
-        cloud.times[found[found >= 0]],
-        distances[found >= 0],
-    )
-    ahead = [x[m * lag :] for x, m, lag in zip(signals, dimensions, delays, strict=True)]
-    return np.array([np.hypot(distances, x[here] - x[there]) >= ratio * distances for x in ahead])

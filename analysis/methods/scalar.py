@@ -1,5 +1,7 @@
 """The embedding dimension of one signal by itself: the scalar columns of the paper's tables."""
 
+from collections.abc import Sequence
+
 from numpy.typing import ArrayLike
 
 from .subspace import subspace_dimensions
@@ -12,7 +14,17 @@ def scalar_dimension(
 
     With one channel, the paper's method is the ratio test of Kennel, Brown and Abarbanel.
     """
-    (dimension,) = subspace_dimensions(
-        signal, method="published", delays=delay, theiler=theiler, threshold=threshold
-    ).dimensions
-    return dimension
+    return scalar_dimensions(signal, delay, theiler=theiler, thresholds=[threshold])[0]
+
+
+def scalar_dimensions(
+    signal: ArrayLike, delay: int, *, theiler: int, thresholds: Sequence[float]
+) -> tuple[int | None, ...]:
+    """Do the same for several thresholds, at the cost of the lowest."""
+    curve = subspace_dimensions(
+        signal, method="published", delays=delay, theiler=theiler, threshold=min(thresholds)
+    ).curve(0)
+    return tuple(
+        next((m for m, fraction in curve.items() if fraction.value <= threshold), None)
+        for threshold in thresholds
+    )

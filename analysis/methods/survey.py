@@ -36,9 +36,10 @@ class Survey:
     @property
     def swell(self) -> float:
         """The amplitude of the record's strongest quarter over that of its weakest."""
-        quarters = np.array_split(self.trace.at(self.times(2000), [0])[0], 4)
-        spreads = [np.nanstd(part) for part in quarters if np.isfinite(part).sum() > 50]
-        return float(max(spreads) / max(min(spreads), 1e-9)) if spreads else 1.0
+        sample = self.trace.at(self.times(2000), [0])[0]
+        known = sample[~np.isnan(sample)]
+        spreads = known[: known.size // 4 * 4].reshape(4, -1).std(axis=1)
+        return float(spreads.max() / max(spreads.min(), 1e-9))
 
     def times(self, count: int) -> NDArray[np.float64]:
         """Spread up to `count` of the trace's own instants over the record.

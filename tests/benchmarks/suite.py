@@ -77,13 +77,15 @@ def _beside(*makers):
     return lambda *how: [channel for make in makers for channel in make(*how)]
 
 
-def _systems(flows, cycles, maps, noises, ohms, locked_ohms, strengths, locked_strengths, hyper):
+def _systems(
+    flows, weak, cycles, maps, noises, ohms, locked_ohms, strengths, locked_strengths, hyper
+):
     for name in flows:
         yield "one flow", name, (THREE,), _flows(name)
     for group in (*pairwise(flows), flows[:3], flows[-3:]):
         yield "uncoupled flows", " + ".join(group), (THREE,) * len(group), _flows(*group)
     for name, copies in zip(flows[:4], (3, 2, 2, 3), strict=True):
-        strength = 0.1 / known.FLOWS[name][0]
+        strength = weak / known.FLOWS[name][0]
         yield (
             "weakly coupled",
             f"{copies} of {name}",
@@ -126,8 +128,10 @@ PARTS = {
             "rossler", "lorenz", "chua", "rossler_classic", "chen", "halvorsen", "jerk",
             "rucklidge", "shimizu_morioka", "arneodo", "sprott_f",
         ),
+        "weak": 0.1,
         "cycles": ("van_der_pol", "brusselator"),
-        "maps": {"logistic": ONE, "henon": TWO, "cubic": ONE},
+        "maps": {"logistic": ONE, "henon": TWO, "cubic": ONE, "lozi": TWO, "ricker": ONE,
+                 "delayed_logistic": TWO},
         "noises": ("white", "resonant", "pink", "brown", "red", "low_pass", "sharp_resonance",
                    "narrow_band", "very_narrow_band", "brick_wall"),
         "ohms": (math.inf, 14e3, 20e3),
@@ -135,6 +139,22 @@ PARTS = {
         "strengths": (0.02, 0.05),
         "locked_strengths": (0.13, 0.16, 0.5),
         "hyper": (0.008, 0.012),
+    },
+    # No constant was chosen on these. Keep it so: after tuning on one, move it up.
+    "held-out": {
+        "flows": (
+            "genesio", "lu", "windmi", "moore_spiegel", "burke_shaw", "sprott_h", "sprott_n",
+            "sprott_p", "rossler_funnel",
+        ),
+        "weak": 0.03,
+        "cycles": ("fitzhugh_nagumo", "selkov"),
+        "maps": {"tent": ONE, "sine": ONE, "gauss": ONE, "holmes": TWO},
+        "noises": ("blue", "two_resonances", "second_order", "flat_band", "bell"),
+        "ohms": (50e3, 16e3, 18e3),
+        "locked_ohms": (11e3, 9.09e3, 6.04e3, 2e3),
+        "strengths": (0.01, 0.035),
+        "locked_strengths": (0.11, 0.2, 0.35),
+        "hyper": (0.004, 0.01),
     },
 }  # fmt: skip
 
