@@ -1,5 +1,6 @@
 """Runs tasks on this machine's cores or on a Dask cluster, behind one interface."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
@@ -86,6 +87,8 @@ def _cluster(address: str) -> Iterator[Pool]:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
             "and give the address that it prints."
         ) from error
+    # A lost scheduler gets one line below, in place of the client's tracebacks.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
         try:
             client.wait_for_workers(1, timeout=6 * _CONNECT_S)

@@ -22,7 +22,7 @@ from .trends import against_time
 from .windows import LONGEST_WINDOW_SAMPLES, Window
 
 MOST_RUNS = 100_000
-_MOST_TICKS = 12
+_MOST_TICKS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)

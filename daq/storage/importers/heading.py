@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...errors import CaptureError
 from . import labels
-from .cells import BLANKS, is_comment
+from .cells import BLANKS, Dialect, is_comment, seconds_of_day
 from .layout import Layout
 
 _ASIDE_ROWS = 40
@@ -37,6 +37,11 @@ class Heading:
                 return tuple(row[at + 1] for at in places if at + 1 < len(row))
         return ()
 
+    def channel_names(self) -> tuple[str, ...]:
+        """Return names that stand among the settings; Keysight's head them, with no label."""
+        top = self.rows[0] if self.rows else []
+        return self.values("source", "channel") or tuple(top[1:] if top[:1] == [""] else ())
+
     def holds_channel(self, at: int) -> bool:
         return labels.plain(self.names.get(at, "")) not in _NOT_CHANNELS
 
@@ -52,6 +57,13 @@ class Heading:
             if intervals := [found for line in lines if (found := _interval_s(line[:1000]))]:
                 return tuple(intervals)
         return ()
+
+
+def block_start_s(rows: list[list[str]], dialect: Dialect) -> float | None:
+    """Return when a block of a LabVIEW file began, from the heading that each block may have."""
+    stated = {row[0]: row[1] for row in rows if len(row) > 1 and row[0] in ("Time", "X0")}
+    clock, offset = seconds_of_day(stated.get("Time", "")), dialect.number(stated.get("X0", ""))
+    return None if clock is None or offset is None else clock + float(offset)
 
 
 def read_heading(lines: list[str], layout: Layout) -> Heading:
@@ -72,7 +84,11 @@ def read_heading(lines: list[str], layout: Layout) -> Heading:
     if above and not names:
         _check_not_halved(above[-1], lines[layout.first_line], layout)
 
-    split = {at: labels.name_and_unit(label) for at, label in enumerate(names)}
+    has_unit = {at for at, unit in enumerate(units) if unit}
+    split = {
+        at: (label, "") if at in has_unit else labels.name_and_unit(label)
+        for at, label in enumerate(names)
+    }
     unit_of = {at: unit for at, (_, unit) in split.items() if unit}
     unit_of |= {at: labels.unit_symbol(unit) for at, unit in enumerate(units) if unit}
     name_of = {at: name for at, (name, _) in split.items()}
@@ -93,6 +109,8 @@ def _label_cells(line: str, layout: Layout) -> list[str]:
         if len(labelled) >= min(2, len(layout.filled)) or labelled == list(layout.filled[1:]) != []:
             is_setting = len(layout.filled) == 1 and re.search(r"[:=`]|[,;]\s*[\d.]", cells[0])
             return [] if is_setting or cells[0].endswith(":") else [c.lstrip("'") for c in cells]
+        if labelled and labels.is_unit(labels.unit_symbol(cells[labelled[0]])):
+            return cells
         if not remark:
             return []
     if re.search(r":(\s|$)|=", bare):

@@ -66,6 +66,12 @@ def seconds_in(unit: str) -> float | None:
     return SECONDS_IN.get(unit.lower())
 
 
+def time_unit_ending(name: str) -> str:
+    """Return the "ms" of "clock_ms", for a column that is known to be time."""
+    last = re.split(r"[\W_]+", name)[-1]
+    return last if seconds_in(last) else ""
+
+
 def is_signal_unit(unit: str) -> bool:
     return _SIGNAL_UNIT.fullmatch(unit) is not None
 

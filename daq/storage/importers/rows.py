@@ -14,7 +14,7 @@ from pyarrow import csv
 from ...errors import CaptureError
 from .cells import BLANKS, is_comment, seconds_of_day, split_lines
 from .columns import Floats
-from .heading import Heading
+from .heading import Heading, block_start_s
 from .layout import Layout, unreadable_cell
 
 # A stretch with one odd row is cut down to this before it is taken row by row.
@@ -38,7 +38,8 @@ class RowParser:
     filled_cells: Counter[int] = field(default_factory=Counter)
     blank_rows: list[NDArray[np.intp]] = field(default_factory=list)
     """Rows that have separators and nothing else."""
-    interruptions: list[int] = field(default_factory=list)
+    interruptions: dict[int, float | None] = field(default_factory=dict)
+    """The rows that follow a new heading, with the time at which it says that they begin."""
     worded: set[int] = field(default_factory=set)
     """Sparse columns in which words turned up."""
     words: list[tuple[int, int, list[str]]] = field(default_factory=list)
@@ -188,7 +189,8 @@ class RowParser:
             if "number" in kinds or len(self.layout.filled) == 1:
                 raise unreadable_cell(self.line_at(offset) + line, row[kinds.index("text")])
         if row_index:
-            self.interruptions.append(row_index)
+            rows = [row for _, _, row in words]
+            self.interruptions[row_index] = block_start_s(rows, self.layout.dialect)
 
 
 def whole_lines(data: bytes, start: int, size: int) -> int:

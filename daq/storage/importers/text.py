@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +17,7 @@ from ...errors import CaptureError
 from . import labels
 from .cells import split_lines
 from .columns import Column, Deferred, Floats, Table, Values, check_size
-from .heading import Heading, read_heading
+from .heading import Heading, block_start_s, read_heading
 from .layout import Layout, find_layout
 from .options import ImportOptions
 from .rows import RowParser, whole_lines
@@ -93,7 +93,8 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
     if not parser.rows:
         raise CaptureError("it holds no samples")
     dropped = _blank_rows(parser)
-    interruptions = {at - int(np.searchsorted(dropped, at)) for at in parser.interruptions}
+    starts_s = {at - int(np.searchsorted(dropped, at)): s for at, s in parser.interruptions.items()}
+    interruptions = set(_breaks(starts_s, layout, heading))
     rows = parser.rows - len(dropped)
 
     columns, left_out = [], list(layout.text)
@@ -115,7 +116,7 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
         tuple(columns),
         intervals_s=heading.intervals_s(),
         axis_unit="".join(heading.values("horizontalunits", "xunits", "xdimension")[:1]),
-        signal_names=heading.values("source", "channel"),
+        signal_names=heading.channel_names(),
         signal_units=tuple(
             map(labels.unit_symbol, heading.values("verticalunits", "yunitlabel", "yunits"))
         ),
@@ -123,6 +124,21 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
         instrument="".join(heading.values("model", "modelnumber")[:1]),
         remarks=tuple(remarks),
     )
+
+
+def _breaks(starts_s: dict[int, float | None], layout: Layout, heading: Heading) -> Iterator[int]:
+    """Give the rows after a new heading, unless its time shows that no sample is missing."""
+    first_s = block_start_s(heading.rows, layout.dialect)
+    interval_s = next(iter(heading.intervals_s()), 0.0)
+    # LabVIEW rounds all but the shortest intervals to a microsecond.
+    rounding_s = 5e-7 if interval_s >= 1e-4 else 1e-6 * interval_s
+    for (before, before_s), (row, row_s) in pairwise({0: first_s, **starts_s}.items()):
+        if before_s is None or row_s is None:
+            yield row
+            continue
+        error_s = (row_s - before_s) % _DAY_S - (row - before) * interval_s
+        if abs(error_s) >= interval_s / 2 + (row - before) * rounding_s:
+            yield row
 
 
 def _blank_rows(parser: RowParser) -> NDArray[np.intp]:

@@ -97,7 +97,7 @@ def _clocked_rate(
     if counts and not options.time_unit:
         stated = _one_interval(table)
         return _agreed_rate(stated and 1 / (stated * clock.interval), options, stated != 1), None
-    unit = options.time_unit or time.unit or (time.name if labels.seconds_in(time.name) else "")
+    unit = options.time_unit or time.unit or labels.time_unit_ending(time.name)
     stated = table.intervals_s[0] if table.intervals_s else None
     if not unit and stated:
         fitting = [u for u in ("s", "ms", "us", "ns") if _fits(clock, u, stated, 0.01)]
@@ -141,17 +141,22 @@ def _in_order(
 ) -> tuple[Column, tuple[Column, ...], list[str]]:
     """Mend empty time cells, and turn a table that runs from newest to oldest."""
     times, remarks = time.floats(), []
-    known = np.flatnonzero(np.isfinite(times))
-    if not len(known):
+    used = np.isfinite(times)
+    if not used.any():
         raise CaptureError("its time column is empty; name another with --time-column")
-    rows = np.arange(known[0], known[-1] + 1)
-    if len(rows) < len(times):
-        remarks.append(f"{len(times) - len(rows)} rows at the ends have no time and are left out.")
-    mended = np.interp(rows, known, times[known])
-    if mended[-1] < mended[0] and np.all(np.diff(mended) <= 0):
+    for signal in signals if not used.all() else ():
+        used |= np.isfinite(signal.floats())
+    rows = np.flatnonzero(used)
+    known = np.flatnonzero(np.isfinite(times[rows]))
+    mended = np.interp(np.arange(known[0], known[-1] + 1), known, times[rows[known]])
+    if untimed := len(rows) - len(mended):
+        remarks.append(f"Rows at the ends that have no time are left out: {untimed}.")
+    rows = rows[known[0] : known[-1] + 1]
+    backwards = mended[-1] < mended[0] and np.all(np.diff(mended) <= 0)
+    if backwards:
         rows, mended = rows[::-1], mended[::-1]
         remarks.append("The rows run from newest to oldest, and were turned round.")
-    if remarks:
+    if backwards or len(rows) < len(times):
         signals = tuple(replace(signal, values=signal.floats()[rows]) for signal in signals)
     return replace(time, values=mended), signals, remarks
 

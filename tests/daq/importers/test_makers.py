@@ -125,6 +125,13 @@ PAIRS = {
     ),
     "numpy": ("# t x y\n" + body("{t:.18e} {a:.18e} {b:.18e}"), ("x", "y")),
     "pandas": (",time_ms,a,b\n" + body("{n},{ms:.2f},{a},{b}"), ("a", "b")),
+    "a unit for time alone": ("t,a,b\nms,,\n" + body("{ms:.2f},{a},{b}"), ("a", "b")),
+    "a unit in any name": ("clock_ms,a,b\n" + body("{ms:.2f},{a},{b}"), ("a", "b")),
+    "picoscope with maths": (
+        "Time,A,average(A)\n(ms),(V),(V)\n" + body("{ms:.2f},{a},{b}"),
+        ("A", "average(A)"),
+    ),
+    "keysight names on top": (",CH1,CH2\nXInc:,2E-05,2E-05\nData:,,\n" + TIMED, CH),
     "time last": ("a,b,t/us\n" + body("{a},{b},{us:.0f}"), ("a", "b")),
     "aligned": (
         "Time (ms)    Channel 1 (V)    Channel 2 (V)\n" + body("{ms:9.3f}{a:17.4f}{b:17.4f}"),
@@ -188,11 +195,13 @@ def test_a_keysight_record_may_begin_with_empty_cells(read):
     assert_signals(capture, np.where(np.arange(ROWS) < 3, np.nan, SIGNALS))
 
 
-def test_labview_blocks_without_time_are_separate_records(read):
+def test_labview_blocks_are_joined_only_if_their_times_follow_on(read):
     blocks = [lvm_heading(samples=60) + body("\t{a}\t{b}", range(at, at + 60)) for at in (0, 60)]
     capture = read(LVM + "".join(blocks))
     assert spans(capture) == [(0, 60, "start", 0), (60, ROWS, "record", 0)]
     assert_signals(capture)
+    for later in (blocks[1].replace("12.5", "12.5012"), blocks[1].replace("0.0E+0", "1.2E-3")):
+        assert spans(read(LVM + blocks[0] + later)) == [(0, ROWS, "start", 0)]
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,14 @@ def test_a_run_of_empty_rows_is_a_gap_but_a_lone_one_is_not(read):
     assert_signals(capture, np.insert(SIGNALS, [50] * 4, np.nan, axis=1))
 
 
+def test_with_a_time_column_empty_rows_and_empty_times_change_nothing(read):
+    row = "{t:e},{a},{b}"
+    rows = [body(row, range(50)), ",,\n" * 4, body(row, range(50, 90)), body(",{a},{b}", [90])]
+    capture = read("".join([*rows, body(row, range(91, ROWS))]))
+    assert (spans(capture), capture.notes) == ([(0, ROWS, "start", 0)], ())
+    assert_signals(capture)
+
+
 def test_a_slow_or_ramping_signal_is_not_taken_for_time(read):
     slow = np.sin(np.arange(9000) / 4000)
     assert read("".join(f"{x:.6f},{-x:.6f}\n" for x in slow)).channel_names == ("x1", "x2")
