@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .cloud import Cloud, Rows
 from .lanes import kernel
 
-_COPIES_WORTH_THINNING = 4
+_COPIES_WORTH_THINNING = 2
 _MIXER = uint64(0x9E3779B97F4A7C15)
 
 
@@ -35,6 +35,7 @@ def thinned(cloud: Cloud, rows: Rows, k: int, theiler: int) -> Thinned:
     if 2 * len(rows) * repeats < _COPIES_WORTH_THINNING * len(sample) ** 2:
         return Thinned(rows, rows[:0], rows[:0])
     table = np.full(1 << (2 * len(rows)).bit_length(), -1, np.int32)
+    # For each group: its first row, how many early and late copies it has, the last early time.
     groups = np.empty((len(rows), 4), np.int32)
     result = Thinned(np.empty_like(rows), np.empty_like(rows), np.empty_like(rows))
     kept = _thin(cloud, cloud.values.view(uint64), rows, k, theiler, table, groups, result)
@@ -63,7 +64,7 @@ def _thin(
     groups: NDArray[np.int32],
     result: Thinned,
 ) -> int:
-    """Fill `result`, finding each point's group of copies in a hash table. Return the kept count."""
+    """Fill `result`, finding each point's group of copies in a hash table. Return how many stay."""
     starts, stride, last_place = cloud.starts, cloud.stride, uint64(len(table) - 1)
     kept = group_count = 0
     for i in range(len(rows)):

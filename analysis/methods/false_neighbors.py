@@ -178,14 +178,14 @@ class _Signals:
             times=self.cloud.times[: len(whole)],
         )
         rows = cloud.times.view(np.uint32)
-        found, squares = nearest_in_cloud(cloud, rows if whole.all() else rows[whole], theiler)
+        found, distances = nearest_in_cloud(cloud, rows if whole.all() else rows[whole], theiler)
         following = cloud.starts[np.cumsum(dimensions) - 1] + delays
         paired = found >= 0
         if not paired.any():
             raise ValueError(_NO_PAIRS)
         verdicts = np.empty((3, len(following), len(found)), dtype=bool)
-        test = partial(_test, cloud.values, following, found, squares, ratio, size, verdicts)
-        in_parallel(lambda span: test(*span), spans(len(found), 32768))
+        test = partial(_test, cloud.values, following, found, distances, ratio, size, verdicts)
+        in_parallel(lambda span: test(*span), spans(len(found), 16384))
         return verdicts if paired.all() else verdicts.compress(paired, axis=2)
 
 
@@ -194,7 +194,7 @@ def _test(
     values: NDArray[np.float64],
     following: NDArray[np.int64],
     found: NDArray[np.int64],
-    squares: NDArray[np.float64],
+    distances: NDArray[np.float64],
     ratio: float,
     size: float,
     verdicts: NDArray[np.bool_],
@@ -204,7 +204,7 @@ def _test(
     for channel in range(len(following)):
         first = following[channel]
         for row in range(uint64(start), uint64(stop)):
-            distance = math.sqrt(squares[row])
+            distance = distances[row]
             jump = abs(values[uint64(first) + row] - values[uint64(first + max(found[row], 0))])
             grown = math.sqrt(distance * distance + jump * jump)
             verdicts[0, channel, row] = jump > ratio * distance

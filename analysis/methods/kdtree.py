@@ -21,7 +21,12 @@ from .threads import in_parallel, spans, thread_count
 Reals: TypeAlias = NDArray[Any]
 """In the tree's own precision: float32, or float64 where that cannot tell the points apart."""
 
-_SMALLEST_JOB = 8192
+_Slots: TypeAlias = NDArray[np.int64]
+"""A part of the points, or a stack of parts: start, stop, and the side on which they lie."""
+
+MAX_LEVELS = 8
+
+_SMALLEST_JOB = 16384
 
 # For each mask of 8 bits: the lanes whose bit is set, and then the others.
 _SET_BITS_FIRST = np.argsort(
@@ -33,7 +38,7 @@ class Tree(NamedTuple):
     """Leaf i is node i, and holds WIDTH slots from i * WIDTH on; block b holds as many nodes."""
 
     coordinates: Reals
-    """(coordinate, slot): (value - centre) * scale, and infinite in the last leaf's unused slots."""
+    """(coordinate, slot): (value - centre) * scale; infinite in the last leaf's spare slots."""
     rows: Rows
     """The point in each slot."""
     times: NDArray[np.int32]
@@ -94,19 +99,21 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
     )
     tree.boxes[:, :, 0], tree.boxes[:, :, 1] = np.inf, -np.inf
     copy = partial(_copy_in, cloud, rows, centre, scale, tree.coordinates)
-    in_parallel(lambda span: copy(*span), spans(len(rows), 8 * _SMALLEST_JOB))
+    in_parallel(lambda span: copy(*span), spans(len(rows), _SMALLEST_JOB))
 
+    # Parts above this size are halved only once, so that the threads can share the halves.
     share = slots if thread_count() == 1 else max(_SMALLEST_JOB, slots // thread_count() // 2)
 
-    def divide(part: NDArray[np.int64]) -> NDArray[np.int64]:
+    def divide(part: _Slots) -> _Slots:
         pending = np.empty((64, 3), np.int64)
         pending[0] = part
         once = part[1] - part[0] > share
         count = _divide(coordinates, members, tree.boxes, cloud.times, tree.times, pending, once)
         return pending[:count]
 
-    parts = [np.array([0, slots, 0])]
+    parts = [np.array([0, slots, 0], np.int64)]
     while parts:
+        parts.sort(key=lambda part: part[0] - part[1])  # The longest first.
         parts = [part for halves in in_parallel(divide, parts) for part in halves]
     _link_levels(tree, levels[1:])
     return tree
@@ -160,10 +167,10 @@ def _divide(
     boxes: Reals,
     times_by_row: NDArray[np.int32],
     times: NDArray[np.int32],
-    pending: NDArray[np.int64],
+    pending: _Slots,
     once: bool,
 ) -> int:
-    """Halve the slots (start, stop, side) in `pending[0]`; return how many parts are left there."""
+    """Halve `pending[0]`, once or down to its leaves; return how many parts are left there."""
     count = 1
     while count:
         count -= 1
@@ -219,7 +226,8 @@ def _halve(
 
 @inlined
 def _widest_axis(coordinates: Reals, side: int, start: int, stop: int) -> int:
-    step = WIDTH * (1 + bit_count(0) + (stop - start) // 512 if stop - start < 8192 else 17)
+    """The coordinate of greatest variance, judged from one vector in 17 where there are many."""
+    step = WIDTH * min(1 + (stop - start) // 512, 17)
     share = coordinates.dtype.type(1 / (WIDTH * len(range(start, stop, step))))
     widest, most = 0, -1.0
     for c in range(coordinates.shape[1]):
@@ -267,7 +275,7 @@ def _median_band(
             count += bit_count(bits(load(coordinates, (side, axis, i)) <= guess))
         if count == wanted:
             return guess, guess, 0
-        stalled = count == below or count == within
+        stalled = not below < count < within
         if count < wanted:
             low, least, below = guess, guess, count
         else:

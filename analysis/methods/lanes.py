@@ -6,8 +6,11 @@ registers: it takes + - * < <= > and !=, with another of its kind or with a scal
 They work on any processor that numba does.
 
 Each function's Python body says what it means, and runs when the JIT is switched off; kernels
-get the instructions that its decorator names. Nothing here checks bounds. numba's cache does not
-notice a change to this file: delete `__pycache__` after one.
+get the instructions that its decorator names. Nothing here checks bounds. Kernels index with unsigned
+integers, which spares numba its test for a negative index.
+
+numba's cache watches only a kernel's own file. After changing this one, or an `inlined` function
+that another module calls, delete `__pycache__`.
 """
 
 import math
@@ -30,7 +33,7 @@ Lanes: TypeAlias = NDArray[Any]
 Index: TypeAlias = tuple[Any, ...]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they need no reference counts; that also halves their compile time.
+# Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -121,6 +124,8 @@ def _compiles_to(
 
 
 def _load(call: _Call) -> Any:
+    # Loops over vectors are short and already parallel; unrolled, they run and compile slower.
+    call.builder.function.attributes.add("optsize")
     return call.builder.load(call.address(call.context.get_value_type(call.result)), align=4)
 
 
@@ -133,7 +138,7 @@ def _permuted(call: _Call) -> Any:
     builder, (lanes, order) = call.builder, call.values
     _, _, features = call.context.codegen().magic_tuple()
     if "+avx2" in features.split(",") and call.result.dtype.bitwidth == 32:
-        # LLVM has no portable name for this instruction, which makes building twice as fast.
+        # LLVM has no portable name for this instruction, which halves the time to build a tree.
         floats = builder.bitcast(lanes, ir.VectorType(ir.FloatType(), OCTET))
         return builder.bitcast(call.llvm("x86.avx2.permps", floats, order), lanes.type)
     result = lanes

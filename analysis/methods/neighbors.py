@@ -7,8 +7,9 @@ The answers are those of a brute force in float64. They are found like this:
 2. The rest go, centred and rounded to float32, into a k-d tree with 32 points to a leaf and 32
    children to a node (`kdtree`), so that every step is a few SIMD instructions (`lanes`). If
    float32 cannot tell the points apart, as on a noise-free cycle, the tree is made in float64.
-3. The search (`kdsearch`) takes a whole leaf of queries at once, from that leaf outward, with
-   the Theiler test inside the distance loop. A few queries, or k above 1, go singly from the root.
+3. A whole leaf of queries searches at once, from that leaf outward (`kdsearch_all`), with the
+   Theiler test inside the distance loop. A few queries, or k above 1, go singly from the root
+   (`kdsearch_some`).
 4. Rounding only shortlists. Each bound is widened by the worst error that rounding can make, and
    where that leaves more than one candidate, the original float64 values decide.
 """
@@ -20,7 +21,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .cloud import MAX_TIME, Cloud, Rows, cloud_of
 from .copies import thinned
-from .kdsearch import k_nearest_of_some, nearest_of_all, squared_distances
+from .kddistance import distances_to
+from .kdsearch_all import nearest_of_all
+from .kdsearch_some import k_nearest_of_some
 from .kdtree import build_tree
 from .signals import MAX_VALUES, whole_number
 
@@ -67,23 +70,22 @@ def k_nearest(
     if len(asked) == 0 or theiler >= cloud.times.max():
         return np.full((len(asked), k), -1, np.int64), np.full((len(asked), k), np.inf)
     if k == 1 and len(asked) >= _SHARE_TO_SEARCH_ALL * len(rows):
-        indices, squares = nearest_in_cloud(cloud, rows, theiler)
+        indices, distances = nearest_in_cloud(cloud, rows, theiler)
         chosen = slice(None) if queries is None else asked
-        indices, squares = indices[chosen, None], squares[chosen, None]
+        indices, distances = indices[chosen, None], distances[chosen, None]
     else:
         tree = build_tree(cloud, thinned(cloud, rows, k, theiler).kept)
-        indices, squares = k_nearest_of_some(tree, cloud, asked, k, theiler)
-    distances = np.sqrt(squares, out=squares)
+        indices, distances = k_nearest_of_some(tree, cloud, asked, k, theiler)
     return indices, distances if cloud.unit == 1 else distances * cloud.unit
 
 
 def nearest_in_cloud(cloud: Cloud, rows: Rows, theiler: int) -> Neighbors:
-    """Search among `rows`. Return neighbours and *squared* distances for all the cloud's rows."""
+    """Search among `rows`, and answer for all the cloud's rows, in its unit of distance."""
     kept, dropped, originals = thinned(cloud, rows, 1, theiler)
     tree = build_tree(cloud, kept)
     if len(dropped) == 0:
         found = nearest_of_all(tree, cloud, tree.times, theiler)
-        return found, squared_distances(cloud, found)
+        return found, distances_to(cloud, found)
 
     # An original asks for all its dropped copies, from a time outside everybody's window.
     # The few for which the answer then lies inside their own window ask again.
@@ -94,7 +96,7 @@ def nearest_in_cloud(cloud: Cloud, rows: Rows, theiler: int) -> Neighbors:
     too_soon = (np.abs(cloud.times.take(found) - cloud.times) <= theiler) & (found >= 0)
     again = np.flatnonzero(too_soon).astype(np.uint32)
     found[again] = k_nearest_of_some(tree, cloud, again, 1, theiler)[0][:, 0]
-    return found, squared_distances(cloud, found)
+    return found, distances_to(cloud, found)
 
 
 def checked_theiler(theiler: int) -> int:

@@ -26,7 +26,8 @@ def limit_threads(count: int | None) -> None:
 
 def thread_count() -> int:
     """Return how many threads one analysis may use, its caller's included."""
-    return min(_limit or _cores(), _cores())
+    cores = _cores()
+    return min(_limit or cores, cores)
 
 
 def in_parallel(function: Callable[[_Item], _Value], items: Iterable[_Item]) -> list[_Value]:
@@ -35,6 +36,7 @@ def in_parallel(function: Callable[[_Item], _Value], items: Iterable[_Item]) -> 
     The caller works too and never waits for a helper that has not started, so calls may nest.
     """
     waiting = list(enumerate(items))[::-1]
+    threads = thread_count() if len(waiting) > 1 else 1
     results: dict[int, _Value] = {}
 
     def work() -> None:
@@ -48,7 +50,6 @@ def in_parallel(function: Callable[[_Item], _Value], items: Iterable[_Item]) -> 
         finally:
             waiting.clear()  # After an error or Ctrl-C, the other threads stop too.
 
-    threads = thread_count()
     helpers = min(threads, len(waiting)) - 1
     futures = [_pool(os.getpid(), threads - 1).submit(work) for _ in range(helpers)]
     try:

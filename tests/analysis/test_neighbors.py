@@ -178,7 +178,8 @@ from twinscope.analysis.methods.neighbors import k_nearest
 random = np.random.default_rng(0)
 for points in random.normal(size=(300, 3)), random.integers(0, 3, (300, 2)):
     for k in 1, 5:
-        np.testing.assert_equal(k_nearest(points, k, theiler=4), naive.k_nearest(points, k, theiler=4))
+        expected = naive.k_nearest(points, k, theiler=4)
+        np.testing.assert_equal(k_nearest(points, k, theiler=4), expected)
 """
     subprocess.run(
         [sys.executable, "-c", program],
