@@ -22,9 +22,10 @@ def changes(
 ) -> None:
     """Find where the dynamics changed within a segment, as when a resistor was turned."""
     from ..analysis.workflows.changes import find_changes
-    from ..daq.storage.load import load
+    from ..daq.storage.load import load, main_channels
 
-    capture = load(file, **importing).select(channels)
+    capture = load(file, **importing)
+    capture = capture.select(channels) if channels else main_channels(capture)
     with progress_bar() as bar:
         task = bar.add_task("Searching", total=1)
         found = find_changes(

@@ -43,9 +43,10 @@ def forecast(
 ) -> None:
     """Forecast by randomly distributed embedding, and score it against two simple rivals."""
     from ..analysis.workflows.forecasting import forecast_capture
-    from ..daq.storage.load import load
+    from ..daq.storage.load import load, main_channels
 
-    capture = load(file, **importing).select(channels)
+    capture = load(file, **importing)
+    capture = capture.select(channels) if channels else main_channels(capture)
     with progress_bar() as bar:
         task = bar.add_task("Forecasting", total=1)
         score = forecast_capture(

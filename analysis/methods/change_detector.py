@@ -111,7 +111,7 @@ class ChangeDetector:
             return []
         # After a long gap, the step may lie before the samples that are still held.
         sample = max(step.sample, self._first + regime.scales.reach + block)
-        is_change = step.signs_moved or not self._is_periodic(sample, regime.scales)
+        is_change = step.signs_moved or not self._is_periodic(step.confirmed, regime.scales)
         if step.errors_rose.any():
             sample = self._placed(sample, step, regime)
         self._regime, self._next, self._look = None, sample + block, _FIRST_LOOK_SAMPLES
@@ -128,9 +128,9 @@ class ChangeDetector:
         else:
             self._next += self._look
 
-    def _is_periodic(self, sample: int, scales: Scales) -> bool:
+    def _is_periodic(self, stop: int, scales: Scales) -> bool:
         """A chaotic transient can end, unprompted, on a limit cycle of much the same shape."""
-        after = self._samples(sample + scales.block, sample + (FEWEST_BLOCKS - 1) * scales.block)
+        after = self._samples(stop - (FEWEST_BLOCKS - 2) * scales.block, stop)
         after = np.nan_to_num(after - after.mean(axis=1, keepdims=True))
         return all(repeats_itself(channel, scales.period, _PERIODIC) for channel in after)
 

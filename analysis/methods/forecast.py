@@ -18,8 +18,10 @@ MANY_VARIABLES = 8
 _DELAYED_COPIES = 12
 _DELAYS_A_CYCLE = 9
 _PERIOD_SAMPLES = 20_000
-_MOST_TRAINING = 2000
+_MOST_TRAINING = 1000
 _MOST_MODELS = 10_000
+# Models times the cube of the training length: some seconds for each forecast.
+_MOST_WORK = 4e10
 _NOISES = 10.0 ** np.array([-8, -6, -5, -4, -3, -2, -1, 0, 1, 2])
 _ALL_NOISE = 10.0
 _FEWEST_SCOUTS = 3
@@ -90,6 +92,11 @@ def plan_forecast(
     if plan.training > _MOST_TRAINING or plan.models > _MOST_MODELS:
         raise ValueError(
             f"Use at most {_MOST_TRAINING} training samples and {_MOST_MODELS} models."
+        )
+    if plan.models * plan.training**3 > _MOST_WORK:
+        raise ValueError(
+            f"{plan.models} models of {plan.training} training samples would take too long; "
+            "halving the training makes them eight times quicker."
         )
     if plan.tuple_size > channels * copies:
         raise ValueError(f"A tuple can hold at most the {channels * copies} variables there are.")

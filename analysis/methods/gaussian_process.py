@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 # The covariance of standardised inputs, in units of the outputs' variance. With c = x·y / size:
 # CONSTANT + LINEAR c + QUADRATIC c² + SMOOTH exp(−|x − y|² / (2 size LENGTH²)).
 CONSTANT, LINEAR, QUADRATIC, SMOOTH, LENGTH = 10.0, 4.0, 0.3, 0.3, 2.0
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(9, -1, -1))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,7 +34,7 @@ def fit_and_forecast(
     """
     fits = Fits(np.empty((len(inputs), len(outputs))), np.empty((len(inputs), len(outputs))))
     _fit_all(
-        np.ascontiguousarray(inputs / math.sqrt(inputs.shape[-1])),
+        np.ascontiguousarray(inputs.mT / math.sqrt(inputs.shape[-1])),
         np.ascontiguousarray(outputs),
         np.count_nonzero(~np.isnan(outputs), axis=1).astype(np.int64),
         float(noise),
@@ -62,16 +63,10 @@ def _fit_all(
     rows = pairs + 1 + len(outputs)
     # Row j holds the factor's column j, so that every inner loop runs along memory.
     factor = np.empty((pairs, rows))
+    distances = np.empty(pairs + 1)
     for model in range(len(inputs)):
-        points = inputs[model]
         for j in range(pairs):
-            for i in range(j, pairs + 1):
-                product, distance = 0.0, 0.0
-                for k in range(points.shape[1]):
-                    product += points[i, k] * points[j, k]
-                    distance += (points[i, k] - points[j, k]) ** 2
-                trend = CONSTANT + product * (LINEAR + QUADRATIC * product)
-                factor[j, i] = trend + SMOOTH * math.exp(-0.5 / LENGTH**2 * distance)
+            _covariances(inputs[model], j, factor[j], distances)
             factor[j, j] += noise
             for output in range(len(outputs)):
                 factor[j, pairs + 1 + output] = outputs[output, j] if j < counts[output] else 0.0
@@ -90,10 +85,34 @@ def _fit_all(
             misfits[model, output] = scale + log_pivots + math.log(pivots)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, inline="always")
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _covariances(
+    points: NDArray[np.float64], j: int, out: NDArray[np.float64], distances: NDArray[np.float64]
+) -> None:
+    """Write the covariance of point j with itself and each later one; points are columns."""
+    # Unsigned indices spare the test for negative ones, which would stop the loops' vectorising.
+    first, last = np.uint64(j), np.uint64(points.shape[1])
+    for i in range(first, last):
+        out[i] = distances[i] = 0.0
+    for k in range(len(points)):
+        own = points[k, j]
+        for i in range(first, last):
+            out[i] += own * points[k, i]
+            distances[i] += (own - points[k, i]) ** 2
+    for i in range(first, last):
+        # The library's exp does not vectorise: sum the series of a 64th root, and square it up.
+        root = max(-0.5 / LENGTH**2 * distances[i], -40.0) / 64
+        bump = 0.0
+        for coefficient in _EXP_SERIES:
+            bump = bump * root + coefficient
+        for _ in range(6):
+            bump *= bump
+        out[i] = CONSTANT + out[i] * (LINEAR + QUADRATIC * out[i]) + SMOOTH * bump
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
 def _eliminate(factor: NDArray[np.float64], j: int) -> None:
     """Turn row j from the covariance's into the factor's, taking earlier rows four at a time."""
-    # Unsigned indices spare the test for negative ones, which would stop the loops' vectorising.
     first, last = np.uint64(j), np.uint64(factor.shape[1])
     for k in range(0, j - 3, 4):
         a, b, c, d = factor[k, j], factor[k + 1, j], factor[k + 2, j], factor[k + 3, j]

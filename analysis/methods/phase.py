@@ -9,12 +9,14 @@ from .spectrum import fast_length
 
 TURN = 2 * np.pi
 # The filter has not settled this close to either end of the record.
-EDGE_CYCLES = 4
+_EDGE_CYCLES = 4
 _POINTS_A_CYCLE = 4
 # A slip counts once the difference is this far on its way to the next resting level.
 _SLIP_TURNS = 0.75
 _FEWEST_BINS = 8
 _FAINTEST_JITTER_RAD = 2e-3
+# The sharp lines of banded chaos give the smoothness a long tail.
+_SMOOTHNESS_DISCOUNT = 2.0
 _DRIFT_BLOCKS = 8
 _HARMONICS = 4
 _FITTED_POINTS = 2000
@@ -53,7 +55,7 @@ def phases(pair: NDArray[np.float64], periods: tuple[float, float]) -> Phases:
     detuning = np.arange(transform.shape[1]) / length * np.array(periods)[:, None] - 1
     analytic = np.fft.ifft(transform * np.exp(-((detuning / 0.4) ** 4)), points)
     samples = np.arange(points) * (length / points)
-    edge = EDGE_CYCLES * max(periods)
+    edge = _EDGE_CYCLES * max(periods)
     inside = (samples >= edge) & (samples < pair.shape[1] - edge)
     analytic = analytic[:, inside]
     # Unwrapping around the expected advance keeps a fast quarter turn from reading as backward.
@@ -77,12 +79,12 @@ def count_slips(difference: NDArray[np.float64]) -> int:
 
 
 def shared_wander(found: Phases) -> float:
-    """Measure, in standard errors, how far the two oscillators speed up and slow down together.
+    """Score how far the two oscillators speed up and slow down together: under 3 by chance.
 
     Independent oscillators of nearly equal frequency keep a steady phase difference for a long
     time, so steadiness is no proof of locking. But their fluctuations are unrelated: at every
     rate of fluctuation, the angle between the two Fourier coefficients is random. In a locked
-    pair the slow ones agree. This is the best agreement among the slowest 8, 16, 32, ... rates.
+    pair the slow ones agree, and the angle changes smoothly from rate to rate.
     """
     rates = np.diff(found.radians)
     rates -= rates.mean(axis=1, keepdims=True)
@@ -91,10 +93,21 @@ def shared_wander(found: Phases) -> float:
     # Two perfect clocks differ only by rounding, whose agreement means nothing.
     rates_rad = TURN * np.arange(1, len(cross) + 1) / rates.shape[1]
     faintest = rates.shape[1] * (_FAINTEST_JITTER_RAD * rates_rad) ** 2
-    agreement = np.cumsum(cross.real / np.maximum(np.abs(cross), faintest))
-    counts = _FEWEST_BINS << np.arange(max(len(cross) // _FEWEST_BINS, 1).bit_length())
-    counts = counts[counts <= len(cross)]
-    return float(np.max(agreement[counts - 1] / np.sqrt(counts), initial=0.0))
+    angles = cross / np.maximum(np.abs(cross), faintest)
+    return max(_slow_agreement(angles), _smoothness(angles) / _SMOOTHNESS_DISCOUNT)
+
+
+def _slow_agreement(angles: NDArray[np.complex128]) -> float:
+    """Return the best agreement, in standard errors, among the slowest 8, 16, 32, ... rates."""
+    counts = _FEWEST_BINS << np.arange((len(angles) // _FEWEST_BINS).bit_length())
+    return float(np.max(np.cumsum(angles.real)[counts - 1] / np.sqrt(counts), initial=0.0))
+
+
+def _smoothness(angles: NDArray[np.complex128]) -> float:
+    """Compare, in standard errors, rates that are near but not tied together by the taper."""
+    gaps = range(3, min(19, len(angles) // 2))
+    total = sum((angles[gap:] * angles[:-gap].conj()).real.sum() for gap in gaps)
+    return float(total / np.sqrt(1.5 * sum(len(angles) - gap for gap in gaps) + 1))
 
 
 def drift_rad(difference: NDArray[np.float64]) -> float:

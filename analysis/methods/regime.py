@@ -92,6 +92,8 @@ class Step:
     """Where another regime begins, to the nearest block, and what gave it away."""
 
     sample: int
+    confirmed: int
+    """The end of the block that settled it."""
     errors_rose: NDArray[np.bool_]
     """For each channel."""
     signs_moved: bool
@@ -193,7 +195,10 @@ class Regime:
             return None
         lately = (away[-recent - part :, fired] / shift[fired]).mean(axis=1)
         blocks_back = len(lately) - best_split(lately)
-        return Step(self._starts[-blocks_back], rose[is_error], bool(large[~is_error].any()))
+        confirmed = self._starts[-1] + self.scales.block
+        return Step(
+            self._starts[-blocks_back], confirmed, rose[is_error], bool(large[~is_error].any())
+        )
 
 
 def best_split(values: NDArray[np.floating]) -> int:

@@ -11,6 +11,7 @@ from .chart import Chart, Series
 from .result import Record, Result
 from .signals import as_signals
 
+FEWEST_CYCLES = 20
 _SHORTEST_PIECE = 16
 _LONGEST_PIECE = 8192
 _PIECES_AT_ONCE = 64
@@ -90,15 +91,19 @@ class Rhythm:
 
     period_samples: float
     """Of the strongest oscillation, by power in a band of fixed relative width."""
+    cycles: float
     prominence: float
     """The density there over the mean density: about 1 for white noise."""
+    peak_share: float
+    """The share of the variance within a tenth of that frequency."""
     floor_share: float
     """The share of the variance that a white floor under the whole spectrum can account for."""
 
     @property
     def has_phase(self) -> bool:
         """Whether one oscillation stands out, and is sampled finely enough to be followed."""
-        return self.prominence >= 3 and self.period_samples >= 3
+        stands_out = self.prominence >= 3 and self.peak_share >= 0.18
+        return stands_out and self.period_samples >= 3 and self.cycles >= FEWEST_CYCLES
 
     @property
     def noise_share(self) -> float:
@@ -111,7 +116,7 @@ def rhythm(signal: NDArray[np.float64]) -> Rhythm:
     piece = _piece_length(len(signal))
     density = _welch(signal, piece)[1:]
     if not density.any():
-        return Rhythm(2.0, 0.0, 1.0)
+        return Rhythm(2.0, 0.0, 0.0, 0.0, 1.0)
     bins = np.arange(1, len(density) + 1)
     low, high = np.floor(0.9 * (bins - 1)).astype(int), np.minimum(bins + bins // 10, bins[-1])
     total = np.concatenate([[0.0], np.cumsum(density)])
@@ -119,9 +124,12 @@ def rhythm(signal: NDArray[np.float64]) -> Rhythm:
     in_band = total[high] - total[low]
     band = int(np.argmax(in_band - floor * (high - low)))
     inside = slice(low[band], high[band])
+    period = piece / float(np.average(bins[inside], weights=density[inside]))
     return Rhythm(
-        period_samples=piece / float(np.average(bins[inside], weights=density[inside])),
+        period_samples=period,
+        cycles=len(signal) / period,
         prominence=float(density[inside].mean() / density.mean()),
+        peak_share=float(in_band[band] / total[-1]),
         floor_share=float(floor / density.mean()),
     )
 

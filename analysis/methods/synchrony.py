@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import phase
-from .delay import choose_delay
+from .delay import choose_delay, mean_period
 from .gaps import longest_stretch
 from .interdependence import mapping_error
-from .quality import is_flat
+from .quality import is_flat, without_glitches
 from .signals import as_signals, standardized
-from .similarity import similarity
-from .spectrum import Rhythm, checked_rate, rhythm
+from .similarity import repeats_itself, similarity
+from .spectrum import FEWEST_CYCLES, Rhythm, checked_rate, rhythm
 from .synchrony_result import State
 from .synchrony_result import Synchrony as Synchrony
 
@@ -22,26 +22,29 @@ if TYPE_CHECKING:
     from .subspace import SubspaceDimensions
 
 _FEWEST_SAMPLES = 500
-_FEWEST_CYCLES = 20
 _DELAY_SAMPLES = 20_000
 _CHART_POINTS = 2000
 # A chaotic flow needs three coordinates alone, even if fewer do beside its partner's.
 _FEWEST_DIMENSIONS = 3
 
 # docs/synchrony.md gives the values measured on either side of each limit.
-_SAME_SIGNAL = 0.12
-_MAPPED = 0.08
+_SAME_SIGNAL = 0.1
+_MAPPED = 0.1
 _MAPPED_EXACTLY = 0.015
 _MAPPED_BEYOND_PHASE = 0.25
-_LOCKING = 0.7
-_SLIPS_A_CYCLE = 0.005
-_SHARED_WANDER = 4.0
+_LOCKING = 0.65
+_SLIPS_A_CYCLE = 0.002
+_SHARED_WANDER = 3.5
 _CLOCK_DRIFT_RAD = 0.03
+_PERIODIC = 0.04
+
+_Hold: TypeAlias = Literal["no phase", "slipping", "wandering", "unproven", "locked"]
 
 
 @dataclass(frozen=True, slots=True)
 class _Oscillator:
     rhythm: Rhythm
+    period: float
     dimension: int
     delay: int
 
@@ -69,7 +72,7 @@ def synchrony(
     values = as_signals(signals)
     if len(values) != 2:
         raise ValueError(f"Synchronization is between two channels, not {len(values)}; choose two.")
-    start, pair = longest_stretch(values)
+    start, pair = longest_stretch(np.array([_clean(channel) for channel in values]))
     blank = Synchrony("none", "", checked_rate(rate_hz), pair.shape[1])
     if reason := _why_unusable(pair):
         return replace(blank, reason=reason)
@@ -78,7 +81,7 @@ def synchrony(
     if reason := _why_no_dynamics(pair, oscillators):
         return replace(blank, reason=reason)
 
-    period = max(one.rhythm.period_samples for one in oscillators)
+    period = max(one.period for one in oscillators)
     same = math.sqrt(_SAME_SIGNAL**2 + sum(one.rhythm.noise_share for one in oscillators))
     alike = similarity(pair, period, same)
     if abs(alike.best_lag) > period:
@@ -101,8 +104,14 @@ def synchrony(
         for source, error in enumerate(result.mapping_errors)
         if _is_mapped(error, source, pair[1 - source], oscillators[1 - source].rhythm, found)
     ]
-    state, reason = _name(result, same, mapped, found)
+    hold = _hold(result, same, pair, oscillators, found)
+    state, reason = _name(result, same, mapped, hold)
     return replace(result, state=state, reason=reason)
+
+
+def _clean(channel: NDArray[np.float64]) -> NDArray[np.float64]:
+    """One wild sample would set the scale, and beside it all else would look alike."""
+    return channel if is_flat(channel) else without_glitches(channel)
 
 
 def _why_unusable(pair: NDArray[np.float64]) -> str | None:
@@ -119,8 +128,11 @@ def _oscillator(
 ) -> _Oscillator:
     dimension = embedding.dimensions[channel] if embedding else None
     delay = embedding.delays[channel] if embedding else None
+    beat = rhythm(signal)
+    period = beat.period_samples if beat.has_phase else mean_period(signal)
     return _Oscillator(
-        rhythm(signal),
+        beat,
+        period if math.isfinite(period) else len(signal),
         max(dimension or 0, _FEWEST_DIMENSIONS),
         delay or choose_delay(signal[:_DELAY_SAMPLES]).samples,
     )
@@ -128,10 +140,10 @@ def _oscillator(
 
 def _why_no_dynamics(pair: NDArray[np.float64], oscillators: list[_Oscillator]) -> str | None:
     for number, (signal, one) in enumerate(zip(pair, oscillators, strict=True), start=1):
-        needed = math.ceil(_FEWEST_CYCLES * one.rhythm.period_samples)
+        needed = math.ceil(FEWEST_CYCLES * one.period)
         if len(signal) < needed:
             return (
-                f"Too short: channel {number} needs {needed} samples for {_FEWEST_CYCLES} cycles, "
+                f"Too short: channel {number} needs {needed} samples for {FEWEST_CYCLES} cycles, "
                 f"and there are {len(signal)}."
             )
         # A chaotic map has as flat a spectrum as noise, but its next value can be told.
@@ -191,33 +203,55 @@ def _is_mapped(
     return error**2 - of_target.noise_share < limit**2
 
 
-def _name(
-    result: Synchrony, same: float, mapped: list[int], found: phase.Phases | None
-) -> tuple[State, str]:
-    in_step = False
-    if found is not None:
-        few_slips = (result.slips or 0) <= _SLIPS_A_CYCLE * found.cycles.min()
-        in_step = few_slips and (result.phase_locking or 0) >= _LOCKING
-        steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
-        if in_step and not steady and (result.shared_wander or 0) < _SHARED_WANDER:
-            return "none", (
-                "The frequencies are nearly equal, but nothing in this window shows that the "
-                "phases hold each other: each wanders by itself."
-            )
+def _hold(
+    result: Synchrony,
+    same: float,
+    pair: NDArray[np.float64],
+    oscillators: list[_Oscillator],
+    found: phase.Phases | None,
+) -> _Hold:
+    """Say whether the phases hold each other."""
+    if found is None:
+        return "no phase"
+    if (result.slips or 0) > _SLIPS_A_CYCLE * found.cycles.min():
+        return "slipping"
+    if (result.phase_locking or 0) < _LOCKING:
+        return "wandering"
+    if (result.shared_wander or 0) >= _SHARED_WANDER:
+        return "locked"
+    # Limit cycles have no wander to share, so for them a constant difference has to do.
+    periodic = (
+        repeats_itself(signal, one.period, math.sqrt(_PERIODIC**2 + 2 * one.rhythm.noise_share))
+        for signal, one in zip(pair, oscillators, strict=True)
+    )
+    steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
+    return (
+        "locked"
+        if steady and ((result.best_similarity or 0) < same or all(periodic))
+        else "unproven"
+    )
+
+
+def _name(result: Synchrony, same: float, mapped: list[int], hold: _Hold) -> tuple[State, str]:
+    if hold == "unproven":
+        return "none", (
+            "The frequencies are nearly equal, but nothing in this window shows that the phases "
+            "hold each other; a longer one might."
+        )
     if (result.similarity_at_zero or 0) < same:
         return "complete", "The two signals are the same."
     if (result.best_similarity or 0) < same:
-        leader, follower = (1, 2) if (result.best_lag_samples or 0) > 0 else (2, 1)
-        lag = abs(result.best_lag_samples or 0)
-        return "lag", f"Channel {follower} repeats channel {leader} after {lag:.2f} samples."
+        lag = result.best_lag_samples or 0
+        leader, follower = (1, 2) if lag > 0 else (2, 1)
+        return "lag", f"Channel {follower} repeats channel {leader} after {abs(lag):.2f} samples."
     if len(mapped) == 2:
         return "generalized", "The signals differ, but the state of each tells the other's."
     if mapped:
         return "generalized", f"The state of channel {mapped[0] + 1} tells the other's."
-    if in_step:
+    if hold == "locked":
         return "phase", "The phases are locked, but neither state tells the other's amplitude."
-    if found is None:
-        return "none", "Neither state tells the other's, and there is no rhythm to give a phase."
-    if (result.slips or 0) > _SLIPS_A_CYCLE * found.cycles.min():
-        return "none", f"The phases slip: {result.slips} times in {found.cycles.min():.0f} cycles."
-    return "none", "The phase difference wanders."
+    return "none", {
+        "no phase": "Neither state tells the other's, and there is no rhythm to give a phase.",
+        "slipping": "The phases slip past each other.",
+        "wandering": "The phase difference wanders.",
+    }[hold]

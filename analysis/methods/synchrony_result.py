@@ -34,7 +34,7 @@ class Synchrony(Result):
     """1 for a constant phase difference, 0 for one that is spread evenly."""
     slips: int | None = None
     shared_wander: float | None = None
-    """How far the two speed up and slow down together, in standard errors."""
+    """How far the two speed up and slow down together; under 3 by chance."""
     similarity_at_zero: float | None = None
     best_similarity: float | None = None
     best_lag_samples: float | None = None
