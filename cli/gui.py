@@ -26,6 +26,7 @@ def gui(
         raise OSError(why)
     stop_reasons: list[str] = []
     with heeding_signals(stop_reasons.append):
+        capturing.acquisition(ohms)  # Refuses a misspelt option; it contacts nothing.
         from ..gui.app import run
 
         status = run(

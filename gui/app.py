@@ -54,11 +54,7 @@ def open_window(
     elif last.source == "sim" and setup == Setup():
         window.bench.setup = last
     elif last.source != "sim" and file is None:
-        window.banner.notice(
-            f"This is the simulated bench. Last time the source was {last.source}.",
-            ("Use it again", lambda: window.bench.recording or window.bench.use(last)),
-            stay=True,
-        )
+        window.offer_source(last)
     if file is not None:
         window.open([file])
     if file is None or setup.source != "sim":

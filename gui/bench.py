@@ -26,6 +26,8 @@ class Bench(QObject):
 
     failed = pyqtSignal(str)
     source_failed = pyqtSignal(str)
+    changed = pyqtSignal()
+    """The dynamics changed although nobody told the program."""
     began = pyqtSignal(object)
     """The path of a new recording."""
     saved = pyqtSignal(object, object)
@@ -43,6 +45,7 @@ class Bench(QObject):
         self._first_note = note
         self._wanted: list[Callable[[Acquisition], object]] | None = None
         self._stopped = True
+        self._changes_s: tuple[float, ...] = ()
         self._unsaved: list[Recording] = []
         self._settings_under_way: list[Future[float]] = []
 
@@ -166,6 +169,9 @@ class Bench(QObject):
                 self.source_failed.emit(status.message)
             elif self.monitor is not None:  # A replay has run out.
                 self.worker.submit(self.monitor.finish, lambda _: None)
+        before, self._changes_s = self._changes_s, self.live.changes_s[-1:]
+        if self._changes_s not in (before, ()):
+            self.changed.emit()
         for setting in [future for future in self._settings_under_way if future.done()]:
             self._settings_under_way.remove(setting)
             if (error := setting.exception()) is not None and not self._stopped:

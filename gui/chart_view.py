@@ -13,7 +13,7 @@ from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton, QW
 from ..analysis.methods.chart import Chart, channel_color
 from . import theme
 from .axis import Axis
-from .controls import Card, Label, Line, column, plain_tip, row
+from .controls import RIGHT, Card, Label, Line, column, plain_tip, row
 from .curves import GuideItems, SeriesItems, Values, last_part, on_axis
 
 EXPORT_FORMATS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
@@ -54,12 +54,12 @@ class ChartView(Card):
         self.box.sigRangeChangedManually.connect(self._zoomed)
         self.box.sigResized.connect(self._place_guides)
         self.plot.scene().sigMouseClicked.connect(self._clicked)
-        self.plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 0)
+        self.plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 3)
 
         self.title = Line(title, "heading")
         self.legend = QLabel()
         self.legend.setTextFormat(Qt.TextFormat.RichText)
-        self.legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.legend.setAlignment(RIGHT)
         self.legend.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
         self._long_legend = QLabel()
         self._long_legend.setTextFormat(Qt.TextFormat.RichText)

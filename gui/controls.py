@@ -21,6 +21,16 @@ from PyQt5.QtWidgets import (
 )
 
 GAP = 6
+RIGHT = Qt.Alignment(Qt.AlignmentFlag.AlignRight) | Qt.AlignmentFlag.AlignVCenter
+
+
+def slot(run: Callable[[], object]) -> Callable[..., None]:
+    """Wrap a function so that it may be connected to any signal, whatever that carries."""
+
+    def call(*_: object) -> None:
+        run()
+
+    return call
 
 
 def plain_tip(text: str) -> str:
@@ -74,7 +84,8 @@ def button(text: str, on_click: Callable[[], object], tip: str = "", role: str =
     made.setToolTip(plain_tip(tip))
     made.setProperty("role", role)
     made.setAutoDefault(False)
-    made.clicked.connect(lambda: on_click())
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(slot(on_click))
     return made
 
 
@@ -85,7 +96,7 @@ def action(
     made.setIconText(text)
     made.setShortcut(keys)
     made.setToolTip(plain_tip(f"{tip or text} ({keys})" if keys else tip))
-    made.triggered.connect(lambda: run())
+    made.triggered.connect(slot(run))
     return made
 
 
@@ -99,7 +110,7 @@ def field(placeholder: str, tip: str = "") -> QLineEdit:
 def form(rows: Mapping[str, QWidget]) -> QFormLayout:
     """Put a name before each control. The name shares the control's tooltip."""
     layout = QFormLayout()
-    layout.setFieldGrowthPolicy(QFormLayout.AllNonFixedFieldsGrow)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, control in rows.items():
         label = Label(name, "muted")
         label.setToolTip(control.toolTip())

@@ -33,14 +33,14 @@ def build_menus(window: "MainWindow") -> None:
 
     def write_report() -> None:
         if window.view == VIEWS.index("Sweep") and window.sweep.file:
-            window.desk.report([window.sweep.file])
+            window.sweep.write_report()
         elif stored.studies.paths:
             stored.studies.write_report()
         else:
             window.show_view(VIEWS.index("Stored"))
             window.banner.notice("Select the captures for the report first.")
 
-    large = item("Readout only", lambda: window.panel.show_only_readout(large.isChecked()), "F9")
+    large: QAction = item("Readout only", lambda: window.show_only_readout(large.isChecked()), "F9")
     large.setCheckable(True)
     settings = item("Settings…", window.choose_settings, "Ctrl+,", "How the signals are analysed.")
     settings.setIconText("Analysis settings…")

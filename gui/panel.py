@@ -1,6 +1,7 @@
 """The readout and the plots that the live, sweep and stored views share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QStackedWidget, QWidget
@@ -19,6 +20,7 @@ from .worker import Worker, explain
 _PORTRAIT_SAMPLES = 6_000
 _USUAL_DELAY_SAMPLES = 5
 _TRACE_DELAYS = 60  # A delay is about a quarter of a cycle.
+_DOTS_A_DELAY = 10
 _DETAILS = {
     "False neighbours": "The share of false neighbours at each dimension, with the threshold.",
     "Spectrum": "Chaos shows a broad floor under its peaks; a limit cycle, sharp lines only.",
@@ -56,7 +58,7 @@ class Panel(QWidget):
     @property
     def samples_wanted(self) -> int:
         """How many samples `show_signals` can use."""
-        return max(_PORTRAIT_SAMPLES, 2 * self._trace_samples)
+        return max(_PORTRAIT_SAMPLES, 4 * self._trace_samples)
 
     def show_only_readout(self, alone: bool) -> None:
         self._signals.setHidden(alone)
@@ -78,17 +80,17 @@ class Panel(QWidget):
         delays: Sequence[int] = self.reading.subspace.delays if self.reading else ()
         if len(delays) != channels:
             delays = [_USUAL_DELAY_SAMPLES] * channels
-        # A delay that wavers by a sample must not make the time axis waver with it.
-        if not 0.6 < _TRACE_DELAYS * max(delays) / self._trace_samples < 1.7:
-            self._trace_samples = max(100, _TRACE_DELAYS * max(delays))
-        self.traces.show_chart(portraits.traces(volts[:, -self._trace_samples :], info))
+        step = max(1, min(delays) // _DOTS_A_DELAY)
+        traces = portraits.traces(volts[:, -self._trace_samples :], info)
+        self.traces.show_chart(_thinned(traces, step))
         self.pair.setVisible(channels > 1)
         if (pair := portraits.pair_portrait(volts, info)) is not None:
-            self.pair.show_chart(pair)
+            self.pair.show_chart(_thinned(pair, step))
         for index, view in enumerate(self.delayed):
             view.setVisible(index < channels)
             if index < channels:
-                view.show_chart(portraits.delay_portrait(volts, info, index, delays[index]))
+                delayed = portraits.delay_portrait(volts, info, index, delays[index])
+                view.show_chart(_thinned(delayed, step))
 
     def show_reading(
         self,
@@ -102,6 +104,10 @@ class Panel(QWidget):
             return
         self.reading, self._fetch_volts, self._stale_note = reading, fetch_volts, stale_note
         self.readout.show_reading(reading, stale_note)
+        wanted = _TRACE_DELAYS * max(reading.subspace.delays) if reading else self._trace_samples
+        # A delay that wavers by a sample must not make the time axis waver with it.
+        if not 0.6 < wanted / self._trace_samples < 1.7:
+            self._trace_samples = max(100, wanted)
         if fresh or reading is None:
             self._show_detail()
 
@@ -138,3 +144,9 @@ class Panel(QWidget):
             self.details.view.show_chart(chart)
         else:
             self.details.view.show_message(reason)
+
+
+def _thinned(chart: Chart, step: int) -> Chart:
+    """Leave out the samples of an oversampled signal that would add nothing but drawing time."""
+    series = tuple(replace(one, x=one.x[::step], y=one.y[::step]) for one in chart.series)
+    return replace(chart, series=series)

@@ -89,7 +89,7 @@ class SourceDialog(QDialog):
         buttons = row(self.check, None, self.use, button("Cancel", self.reject))
         parts = (header, self.devices, self.missing, form(fields), self.problem, buttons)
         layout = column(*parts, margin=14, spacing=8)
-        layout.setSizeConstraint(layout.SetFixedSize)
+        layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
         self.devices.setMinimumWidth(520)
         self.worker = Worker(self.problem.setText, newest_only=True)

@@ -1,11 +1,10 @@
 """The status bar: where the samples come from, and how the reading on show was made."""
 
-from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QStatusBar
 
 from ..analysis.workflows.reading import Reading, ReadingSettings
 from ..daq.stream import StreamInfo
-from .controls import Line
+from .controls import RIGHT, Line
 
 
 class StatusBar(QStatusBar):
@@ -16,7 +15,7 @@ class StatusBar(QStatusBar):
         self.simulated = Line("SIMULATED", "warning")
         self.source = Line("", "muted")
         self.method = Line("", "muted")
-        self.method.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.method.setAlignment(RIGHT)
         self.addWidget(self.simulated)
         self.addWidget(self.source, 1)
         self.addPermanentWidget(self.method, 1)

@@ -1,5 +1,6 @@
 """The stored view: browse captures, and analyse any region of one as it is moved."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -23,6 +24,8 @@ from .panel import Panel
 from .studies import Studies
 from .worker import Worker, explain
 
+_PATIENCE_S = 0.4
+_ANALYSING = "Analysing…"
 _HINT = "Choose a capture from the list, or drop a file on the window."
 
 
@@ -40,6 +43,7 @@ class StoredView(QWidget):
         self._volts: Volts | None = None
         self._note: str | None = ""
         self._drawn = False
+        self._waiting_since: float | None = None
 
         self.overview = OverviewPane(desk.banner.error)
         self.overview.show_message(_HINT)
@@ -87,6 +91,9 @@ class StoredView(QWidget):
         self._details.setEnabled(capture is not None)
         self.studies.refresh()
         self.pane.setCurrentIndex(int(self.comparing))
+        # A quick answer replaces the last one directly, so that dragging does not flicker.
+        if self._waiting_since and time.monotonic() - self._waiting_since > _PATIENCE_S:
+            self._show(self.reading, volts, _ANALYSING)
         if self._drawn:
             return
         self._drawn = True
@@ -136,10 +143,11 @@ class StoredView(QWidget):
             return found, capture.read(found.start, found.stop)
 
         self.worker.submit(read, lambda found: self._show(*found, None), self._show_no_reading)
-        self._show(self.reading, self._volts, "Analysing…")
+        self._waiting_since = self._waiting_since or time.monotonic()
 
     def _show(self, reading: Reading | None, volts: Volts | None, note: str | None) -> None:
         self.reading, self._volts, self._note, self._drawn = reading, volts, note, False
+        self._waiting_since = time.monotonic() if note is None and self.worker.busy else None
 
     def _show_no_reading(self, error: Exception) -> None:
         self._show(None, None, explain(error))
@@ -197,7 +205,7 @@ class StoredView(QWidget):
     def _use(self, found: tuple[Capture, Chart], part: tuple[int, int] | None = None) -> None:
         self.capture = found[0]
         self.overview.show_capture(*found, part or self.overview.samples)
-        self._show(None, None, "")
+        self._show(None, None, _ANALYSING)
         self.analyse()
 
     def _choose_channels(self) -> None:

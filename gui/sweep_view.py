@@ -14,7 +14,7 @@ from .controls import Card, Label, button, column, duration_text, field, form, p
 from .coupling_pane import CouplingPane
 from .desk import Desk
 
-_USUAL_RESISTORS = "open, 20k:12k:2k, 8.06k, 4.99k"
+_USUAL_RESISTORS = "open, 20k:10k:2k, 4.99k, 1k"
 _ORDERS: dict[str, Direction] = {
     "As listed": "listed",
     "Weak to strong": "up",
@@ -42,11 +42,12 @@ class SweepView(QWidget):
     ) -> None:
         super().__init__()
         self._desk, self._bench = desk, bench
+        self._open_capture = open_capture
         self._plan: SweepPlan | None = None
         self.file: Path | None = None
         self.pane = CouplingPane(desk, "sweep", "Each step of a sweep adds a point here.")
 
-        self.pane.opened.connect(lambda _, part: self.file and open_capture(self.file, part))
+        self.pane.opened.connect(self._open)
 
         self.resistors = field(
             "open, 20k, 4k7", "Values (4k7, 4.7k, 4700, open) and ranges (first:last:step)."
@@ -84,8 +85,8 @@ class SweepView(QWidget):
         self.pause = button("Pause", self._toggle_pause, "Finish this step, then hold.")
         self.skip = button("Skip", lambda: self._tell(Sweep.skip), "Go on to the next resistor.")
         self.abort = button("Abort", lambda: self._tell(Sweep.abort), "End now, and keep it all.")
-        self.open = button("Open", lambda: self.file and open_capture(self.file, None))
-        self.report = button("Report…", lambda: self.file and desk.report([self.file]))
+        self.open = button("Open", self._open)
+        self.report = button("Report…", self.write_report)
         progress = column(
             *(Label("Progress", "heading"), self.stage, self.bar, self.left),
             *(row(self.pause, self.skip, self.abort), self.prompt, self.confirm),
@@ -116,6 +117,14 @@ class SweepView(QWidget):
             self.stage.setText("Stop the recording first." if recording else "Not started.")
         else:
             self._follow(sweep)
+
+    def write_report(self) -> None:
+        if self.file is not None:
+            self._desk.report([self.file])
+
+    def _open(self, _: object = None, part: tuple[int, int] | None = None) -> None:
+        if self.file is not None:
+            self._open_capture(self.file, part)
 
     def _follow(self, sweep: Sweep) -> None:
         progress, count = sweep.progress, len(sweep.plan.resistors_ohm)

@@ -1,8 +1,10 @@
 """The window's colours and type. Channels take their colours from the charts, as everywhere."""
 
 from PyQt5.QtCore import QPointF, QRectF, Qt
-from PyQt5.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap, QPolygonF
+from PyQt5.QtGui import QColor, QIcon, QPainter, QPalette, QPen, QPixmap, QPolygonF
 from PyQt5.QtWidgets import QApplication
+
+from ..analysis.methods.chart import channel_color
 
 BACKGROUND = "#14171c"
 PANEL = "#1d2128"
@@ -61,7 +63,7 @@ QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
 QTabBar#views {{ font-weight: bold; }}
 QTabBar#views::tab {{ padding: 6px 14px; border-bottom-width: 3px; }}
 QHeaderView::section {{
-    color: {MUTED}; background: {PANEL}; padding: 3px 8px;
+    color: {MUTED}; background: {PANEL}; padding: 3px 12px 3px 3px;
     border: none; border-bottom: 1px solid {BORDER};
 }}
 QTableView {{ background: {PANEL}; border: none; }}
@@ -91,10 +93,11 @@ def apply(application: QApplication) -> None:
     font.setPixelSize(12)
     application.setFont(font)
     application.setStyleSheet(_STYLE)
+    application.setWindowIcon(icon("twins"))
 
 
-def transport_icon(shape: str) -> QIcon:
-    """Draw the sign for "preview", "record" or "stop"."""
+def icon(shape: str) -> QIcon:
+    """Draw the sign for "preview", "record" or "stop", or the program's own two rings."""
     picture = QPixmap(64, 64)
     picture.fill(Qt.GlobalColor.transparent)
     painter = QPainter(picture)
@@ -105,7 +108,12 @@ def transport_icon(shape: str) -> QIcon:
         painter.drawPolygon(QPolygonF([QPointF(14, 8), QPointF(56, 32), QPointF(14, 56)]))
     elif shape == "record":
         painter.drawEllipse(QRectF(8, 8, 48, 48))
-    else:
+    elif shape == "stop":
         painter.drawRoundedRect(QRectF(11, 11, 42, 42), 5, 5)
+    else:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for channel in range(2):
+            painter.setPen(QPen(QColor(channel_color(channel)), 7))
+            painter.drawEllipse(QRectF(4 + 20 * channel, 14, 36, 36))
     painter.end()
     return QIcon(picture)

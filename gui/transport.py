@@ -8,7 +8,7 @@ from PyQt5.QtWidgets import QAction, QSizePolicy, QTabBar, QToolBar, QWidget
 from ..daq.acquisition import KEEP_S
 from . import theme
 from .bench import Bench
-from .controls import Line, action, plain_tip
+from .controls import RIGHT, Line, action, plain_tip
 
 VIEWS = ("Live", "Sweep", "Stored")
 _LAGGING_DISK_S = 1.0
@@ -59,11 +59,11 @@ class Transport(QToolBar):
             "Save what was just previewed.",
         )
         for shape, control in (("preview", self.preview), ("record", self.record)):
-            control.setIcon(theme.transport_icon(shape))
+            control.setIcon(theme.icon(shape))
             control.setCheckable(True)
-        self.stop.setIcon(theme.transport_icon("stop"))
+        self.stop.setIcon(theme.icon("stop"))
         self.state = Line()
-        self.state.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.state.setAlignment(RIGHT)
         self.state.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Preferred)
         self.addWidget(self.views)
         self.addSeparator()

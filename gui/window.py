@@ -1,23 +1,22 @@
 """The main window: joins the views to the bench, and pulls what to show on a timer."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from PyQt5.QtCore import Qt, QTimer
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
 from ..analysis.workflows.reading import ReadingSettings
-from ..daq.acquisition import Acquisition, Status
+from ..daq.acquisition import Status
 from ..daq.recording import Recording
 from ..daq.storage.recovery import Recovery, recover
-from ..daq.stream import Volts
 from . import asking, layout_memory
 from .bench import Bench
 from .controls import GAP, column, row
 from .desk import Desk
+from .feed import Feed
 from .live_view import LiveView
 from .menus import build_menus
 from .panel import Panel
@@ -33,6 +32,7 @@ LIVE, SWEEP, STORED = range(3)
 FRAME_MS = 30
 _SIDE_WIDTH = 256
 _EXPORT_WAIT_S = 60.0
+_CHANGED = "The dynamics have changed. If you turned the resistor, enter its new value."
 
 
 class MainWindow(QMainWindow):
@@ -48,6 +48,8 @@ class MainWindow(QMainWindow):
         self.bench.failed.connect(self.banner.error)
         self.bench.source_failed.connect(self._source_failed)
         self.bench.saved.connect(self._saved)
+        self.bench.began.connect(self._remember_folder)
+        self.bench.changed.connect(lambda: self.banner.notice(_CHANGED))
         self.panel = Panel(self.banner.error)
         self.live = LiveView(self.desk, self.bench)
         self.sweep = SweepView(self.desk, self.bench, self._open_part)
@@ -59,7 +61,7 @@ class MainWindow(QMainWindow):
         self.closing_faults: list[str] = []
         self.saved_on_closing: list[Path] = []
         self._views = (self.live, self.sweep, self.stored)
-        self._drawn: object = None
+        self._feed = Feed(self.bench, self.panel)
         self._fault = ""
         self._closed = False
 
@@ -99,11 +101,23 @@ class MainWindow(QMainWindow):
     def ask_and_open(self) -> None:
         self.open(asking.captures(self, self.stored.list.folder or self.preferences.folder))
 
+    def show_only_readout(self, alone: bool) -> None:
+        self.panel.show_only_readout(alone)
+        self._enter_view(self.view)
+
     def choose_source(self) -> None:
         self._new_dialog(SourceDialog(self.desk, self.bench)).open()
 
     def choose_settings(self) -> None:
         self._new_dialog(SettingsDialog(self, self.preferences.reading, self._set_reading)).show()
+
+    def offer_source(self, setup: Setup) -> None:
+        def use() -> None:
+            if self.bench.recording is None:
+                self.bench.use(setup)
+
+        news = f"This is the simulated bench. Last time the source was {setup.source}."
+        self.banner.notice(news, ("Use it again", use), stay=True)
 
     def recover_recordings(self) -> None:
         """Finish whatever a crash left in the captures' folder, and say so."""
@@ -119,8 +133,10 @@ class MainWindow(QMainWindow):
         self._views[self.view].refresh()
         if self.view == STORED:
             self.status.show_source(self.stored.capture.info if self.stored.capture else None)
-        else:
-            self._show_stream(status)
+        elif not self.isMinimized():
+            gaps = f"{status.gaps} gap{'s' * (status.gaps > 1)}" if status.gaps else ""
+            self.status.show_source(status.info, gaps if status.info else self.bench.setup.source)
+            self._feed.show(status)
         self.panel.widen_pane(self.view == SWEEP or (self.view == STORED and self.stored.comparing))
         self.status.show_method(self.panel.reading, placed=self.view == STORED)
         if isinstance(self.dialog, SettingsDialog) and self.dialog.isVisible():
@@ -136,11 +152,12 @@ class MainWindow(QMainWindow):
         self.stored.studies.worker.cancel()
         self.preferences.layout = layout_memory.state(self)
         self.hide()
-        for step in (
+        steps: tuple[Callable[[], object], ...] = (
             lambda: self.saved_on_closing.extend(self.bench.shut_down(reason)),
             lambda: self.desk.writer.wait(_EXPORT_WAIT_S),
             self.preferences.save,
-        ):
+        )
+        for step in steps:
             try:
                 step()
             except (ValueError, OSError) as error:
@@ -173,37 +190,10 @@ class MainWindow(QMainWindow):
         self._sides.setCurrentIndex(view)
         self.panel.panes.setCurrentIndex(view)
         self.panel.setFocus()
-        self._drawn = None
+        self._feed.redraw()
         if view == STORED:
             self.stored.enter()
         self.refresh()
-
-    def _show_stream(self, status: Status) -> None:
-        acquisition, live = self.bench.acquisition, self.bench.live
-        gaps = f"{status.gaps} gap{'s' * (status.gaps > 1)}" if status.gaps else ""
-        self.status.show_source(status.info, gaps if status.info else self.bench.setup.source)
-        if acquisition is None or status.info is None or not status.samples:
-            self.panel.clear(self._why_no_signal(status))
-            return
-        stale = live.note or None
-        if not self.bench.running or status.state != "running":
-            stale = "Stopped" if not self.bench.running else status.state.capitalize()
-        elif (
-            stale is None and live.reading and live.reading.resistance_ohm != status.resistance_ohm
-        ):
-            stale = "Settling…"
-        length = live.reading.stop - live.reading.start if live.reading else 0
-        self.panel.show_reading(live.reading, partial(_newest, acquisition, length), stale)
-        if self._drawn != (moment := (acquisition, status.samples)) and not self.isMinimized():
-            self._drawn = moment
-            self.panel.show_signals(_newest(acquisition, self.panel.samples_wanted), status.info)
-
-    def _why_no_signal(self, status: Status) -> str:
-        if not self.bench.running:
-            return "Press Preview to start the source."
-        if status.state == "starting" and self.bench.setup.source == "sim":
-            return "Starting the simulated bench…\nThe first start ever compiles it."
-        return f"Waiting for samples from {self.bench.setup.source}…"
 
     def _report_fault(self, status: Status) -> None:
         fault = status.message if status.state in ("no data", "reconnecting") else ""
@@ -233,6 +223,11 @@ class MainWindow(QMainWindow):
         if self.stored.comparing:
             self.stored.studies.compare_again()
 
+    def _remember_folder(self) -> None:
+        """After a crash, the next start must know where to look for the recording."""
+        with suppress(OSError):  # Closing the window reports it.
+            self.preferences.save()
+
     def _source_failed(self, message: str) -> None:
         self.banner.error(message, ("Choose a source…", self.choose_source))
 
@@ -254,11 +249,6 @@ class MainWindow(QMainWindow):
         elif files:
             names = ", ".join(path.name for path in files)
             self.banner.notice(f"Recovered what was interrupted: {names}.", show, stay=True)
-
-
-def _newest(acquisition: Acquisition, samples: int) -> Volts:
-    stretch = acquisition.newest(samples)
-    return np.empty((0, 0), np.float32) if stretch is None else stretch.volts
 
 
 def _dropped(event: QDropEvent) -> list[Path]:

@@ -29,9 +29,10 @@ def follow_the_tutorial(images):
     press(window, "Record")
     for resistor, seconds in (("20k", 7), ("4.99k", 7), ("open", 7), ("12k", 6)):
         press(window, resistor)
-        run_for(seconds)
+        run_for(seconds / 2)
         if resistor == "4.99k":
             enter(window.live.note, "locked")
+        run_for(seconds / 2)
     window.panel.setFocus()
     fresh_reading(window)
     shoot(window, images / "window.png")

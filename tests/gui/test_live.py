@@ -183,6 +183,31 @@ def test_a_folder_that_cannot_be_made_is_explained(launch, home):
     wait(lambda: not window.transport.record.isChecked())
 
 
+def test_a_change_that_the_monitor_finds_is_marked_and_asked_about(launch, monkeypatch):
+    pushed = []
+
+    def notice_once(_, volts):
+        pushed.append(volts.shape[1])
+        return [sum(pushed)] if len(pushed) == 3 else []
+
+    monkeypatch.setattr(live.ChangeDetector, "push", notice_once)
+    window = launch()
+    wait(lambda: "If you turned the resistor" in window.banner.text)
+    wait(lambda: (c := window.live.pane.chart) and "changed" in [g.label for g in c.guides])
+
+
+def test_slow_blocks_are_played_out_over_several_frames(launch, monkeypatch):
+    monkeypatch.setattr("twinscope.daq.sources.simulated._BLOCK_S", 0.25)
+    window, frames = launch(), {}
+
+    def frames_of_one_block():
+        if (chart := window.panel.traces.chart) is not None:
+            frames.setdefault(window.bench.status.samples, set()).add(chart.series[0].y.tobytes())
+        return max(map(len, frames.values()), default=0)
+
+    wait(lambda: frames_of_one_block() >= 3)
+
+
 def test_clipping_is_shown_under_the_number(launch):
     window = launch(setup=replace(SEEDED, settings=replace(SEEDED.settings, range_v=2.0)))
     fresh_reading(window)

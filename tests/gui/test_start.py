@@ -56,6 +56,11 @@ def test_missing_libraries_are_named_by_their_packages(monkeypatch):
     assert display.problem().endswith("sudo apt install libxcb-icccm4 libxcb-xinerama0")
 
 
+def test_a_misspelt_source_is_refused_in_one_line():
+    outcome = run("gui", "--source", "scope")
+    assert (outcome.status, outcome.err.count("\n")) == (1, 1)
+
+
 def test_a_fault_in_a_slot_is_shown_and_ctrl_c_closes_the_window(qapp, captures):
     seen = []
 
