@@ -55,6 +55,7 @@ def analyze(
             pair=pair,
             importing=importing,
             scheduler=scheduler,
+            processes=True,
             out=out,
             progress=progress,
         ),

@@ -53,6 +53,7 @@ def scan(
             seed=seed,
             board=board,
             scheduler=scheduler,
+            processes=True,
             out=out,
             progress=progress,
         ),

@@ -91,6 +91,7 @@ def analyze_files(
     pair: bool = False,
     importing: Mapping[str, Any] | None = None,
     scheduler: str | None = None,
+    processes: bool = False,
     out: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Analysis:
@@ -103,6 +104,8 @@ def analyze_files(
         pair: Join the files two by two, as channels of one recording.
         importing: Keywords for `load`.
         scheduler: A Dask scheduler's address. Its workers must see the files at the same paths.
+        processes: Allow worker processes, which are faster for hundreds of small files. A script
+            then needs the guard `if __name__ == "__main__"`.
         out: A new .csv or .json file for the table.
         progress: Called with the work done and the total; it may raise to interrupt.
 
@@ -122,7 +125,9 @@ def analyze_files(
     ]
     template = Analysis((), by_window=selection.window is not None)
     try:
-        return run_batch(jobs, template, scheduler=scheduler, out=out, progress=progress)
+        return run_batch(
+            jobs, template, scheduler=scheduler, processes=processes, out=out, progress=progress
+        )
     finally:
         _opened.clear()
 

@@ -29,6 +29,11 @@ class Journal:
         name = hashlib.sha256(json.dumps([VERSION, identity], sort_keys=True).encode())
         self._path = journal_folder() / f"{name.hexdigest()}.jsonl"
 
+    def exists(self) -> bool:
+        with suppress(OSError):
+            return self._path.is_file()
+        return False
+
     def entries(self) -> dict[str, Any]:
         found = {}
         with suppress(OSError), self._path.open("rb") as file:

@@ -1,8 +1,13 @@
 """Runs tasks on this machine's cores or on a Dask cluster, behind one interface."""
 
 import logging
+import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from concurrent.futures import (
     FIRST_COMPLETED,
     CancelledError,
@@ -11,14 +16,15 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..methods.threads import thread_count
+from ..methods.threads import limit_threads, thread_count
 
 # Three of the longest windows of a pair. Further cores still help, inside each window's search.
 _LOCAL_VALUES = 3_000_000
+_MOST_PROCESSES = 16
 _CONNECT_S = 10
 _POLL_S = 0.25
 
@@ -57,18 +63,49 @@ class Pool:
                 running.pop(future).then(future.result())
 
 
-@contextmanager
-def open_pool(scheduler: str | None = None) -> Iterator[Pool]:
+def open_pool(
+    scheduler: str | None = None, *, processes: bool = False
+) -> AbstractContextManager[Pool]:
     """Give a pool on the Dask scheduler at an address, or else on this machine.
 
-    Threads are enough here, since the kernels release the GIL, and they start at no cost.
+    Threads start at no cost and suit long windows, whose kernels release the GIL. Processes take
+    a second to start, and pay only for a great many inputs.
     """
     if scheduler is not None:
-        with _cluster(scheduler) as pool:
-            yield pool
-        return
+        return _cluster(scheduler)
+    return _processes() if processes and thread_count() > 1 else _threads()
+
+
+@contextmanager
+def _threads() -> Iterator[Pool]:
     with ThreadPoolExecutor(thread_count(), thread_name_prefix="twinscope-batch") as executor:
         yield Pool(executor, thread_count, _LOCAL_VALUES)
+
+
+@contextmanager
+def _processes() -> Iterator[Pool]:
+    count = min(thread_count(), _MOST_PROCESSES)
+    spawn = multiprocessing.get_context("spawn")
+    with futures.ProcessPoolExecutor(count, spawn, _start_worker) as executor:
+        try:
+            yield Pool(executor, lambda: count + 1)
+        except futures.BrokenExecutor as error:
+            raise OSError(
+                "A worker was stopped, perhaps for lack of memory. Give the same command to resume."
+            ) from error
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    limit_threads(1)
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 @contextmanager

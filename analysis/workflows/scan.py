@@ -63,6 +63,7 @@ def scan_coupling(
     seed: int = 0,
     board: BoardLike = None,
     scheduler: str | None = None,
+    processes: bool = False,
     out: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Scan:
@@ -97,7 +98,9 @@ def scan_coupling(
         _Run(index, system, *coupling, samples, run_seed, parts, settings)
         for index, (coupling, run_seed) in enumerate(runs)
     ]
-    return run_batch(jobs, Scan(()), scheduler=scheduler, out=out, progress=progress)
+    return run_batch(
+        jobs, Scan(()), scheduler=scheduler, processes=processes, out=out, progress=progress
+    )
 
 
 def parse_strengths(text: str) -> list[float]:

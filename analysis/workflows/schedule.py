@@ -18,6 +18,8 @@ _Value = TypeVar("_Value")
 _Findings = TypeVar("_Findings", bound=Analysis)
 
 _PROGRESS_STEPS = 1000
+_SHORT_WINDOW_VALUES = 250_000
+_INPUTS_WORTH_PROCESSES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Plan:
     identity: Any
     """Everything that a window's reading depends on, in values that JSON can hold."""
     remarks: tuple[str, ...] = ()
+    sole_reading: WindowReading | None = None
+    """The reading of an input that is one short window, taken while it was open."""
 
 
 class Job(Protocol):
@@ -58,6 +62,7 @@ def run_batch(
     template: _Findings,
     *,
     scheduler: str | None = None,
+    processes: bool = False,
     out: PathLike | None = None,
     progress: Progress | None = None,
 ) -> _Findings:
@@ -65,7 +70,7 @@ def run_batch(
     if out is not None:
         check_table_path(out)
     discard_stale_journals()
-    with open_pool(scheduler) as pool:
+    with open_pool(scheduler, processes=processes and len(jobs) >= _INPUTS_WORTH_PROCESSES) as pool:
         batch = _Batch(jobs, pool, progress)
         pool.run()
     done = [
@@ -97,7 +102,7 @@ class _Batch:
         self.resumed_windows = 0
         self._pool, self._progress, self._steps_done = pool, progress, 0
         pool.waiting.extend(
-            self._task(state, state.job.plan, partial(self._planned, state))
+            self._task(state, partial(_plan, state.job), partial(self._planned, state))
             for state in self.states
         )
 
@@ -124,11 +129,15 @@ class _Batch:
         journal = Journal(plan.identity)
         self.journals.append(journal)
         kept = journal.entries()
+        self.resumed_windows += sum(_key(w) in kept for _, windows in plan.parts for w in windows)
         tasks = []
         for segment, windows in plan.parts:
             for window in windows:
                 if entry := kept.get(_key(window)):
                     state.readings[_key(window)] = WindowReading(*entry)
+                    continue
+                if plan.sole_reading is not None:
+                    self._keep(state, journal, _key(window), plan.sole_reading)
                     continue
                 work = partial(_plain_reading, state.job, plan.identity, window)
                 keep = partial(self._keep, state, journal, _key(window))
@@ -136,7 +145,6 @@ class _Batch:
                     self._task(state, work, keep, len(window) * len(segment.channel_names))
                 )
         state.plan, state.windows = plan, len(tasks) + len(state.readings)
-        self.resumed_windows += len(state.readings)
         # Ahead of the files not yet opened, so that only a few are open at a time.
         self._pool.waiting.extendleft(reversed(tasks))
 
@@ -147,6 +155,18 @@ class _Batch:
 
 def _key(window: Window) -> str:
     return f"{window.start}-{window.stop}"
+
+
+def _plan(job: Job) -> Plan:
+    """Spare a small input a second task, which another worker would have to open it for."""
+    plan = job.plan()
+    windows = [(w, len(segment.channel_names)) for segment, found in plan.parts for w in found]
+    if len(windows) != 1 or Journal(plan.identity).exists():
+        return plan
+    ((window, channels),) = windows
+    if len(window) * channels > _SHORT_WINDOW_VALUES:
+        return plan
+    return replace(plan, sole_reading=_plain_reading(job, plan.identity, window))
 
 
 def _plain_reading(job: Job, identity: Any, window: Window) -> WindowReading:

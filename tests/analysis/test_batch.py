@@ -209,7 +209,7 @@ def test_a_file_that_changes_under_the_analysis_fails(folder):
         if not done:
             np.save(path, np.load(path)[:, :-1])
 
-    found = analyze_files(path, progress=meddle)
+    found = analyze_files(path, selection=Selection(window=8000), progress=meddle)
     assert not found.segments
     assert "changed during the analysis" in found.failures[0]
 
@@ -239,6 +239,18 @@ def test_strengths_are_read_as_typed():
     for text in ("0,02", "0:1", "0:1:0", "weak", "0:1:1e-9", "nan"):
         with pytest.raises(ValueError, match=text):
             parse_strengths(text)
+
+
+def test_worker_processes_give_the_results_of_threads(folder, monkeypatch):
+    monkeypatch.setattr("twinscope.analysis.workflows.schedule._INPUTS_WORTH_PROCESSES", 2)
+    assert analyze_files(folder, processes=True).to_json() == analyze_files(folder).to_json()
+
+
+def test_a_batch_of_small_files_resumes_too(folder):
+    with pytest.raises(SystemExit):
+        analyze_files(folder, progress=interrupt_after(0))
+    found = analyze_files(folder)
+    assert (found.resumed_windows, len(found.segments)) == (1, 2)
 
 
 def test_an_absent_scheduler_is_named(folder, monkeypatch):
