@@ -19,7 +19,7 @@ FLOWS = {
     "shimizu_morioka": (10.0, (0.1, 0.1, 0.1), 0),
     "arneodo": (3.3, (0.2, 0.2, -0.75), 0),
     "sprott_f": (6.3, (0.05, 0.05, 0.05), 0),
-    "genesio": (3.6, (0.2, -0.3, 0.1), 0),
+    "genesio": (6.0, (0.1, 0.1, 0.1), 0),
     "lu": (0.6, (1.0, 1.0, 20.0), 0),
     "windmi": (7.0, (0.0, 0.8, 0.0), 0),
     "moore_spiegel": (1.5, (0.1, 0.0, 0.0), 0),
@@ -71,7 +71,7 @@ def _slope(kind, x, y, z):
     if kind == 13:  # sprott_f
         return y + z, -x + 0.5 * y, x * x - z
     if kind == 14:  # genesio
-        return y, z, -6 * x - 2.92 * y - 1.2 * z + x * x
+        return y, z, -x - 1.1 * y - 0.44 * z + x * x
     if kind == 15:  # lu
         return 36 * (y - x), 20 * y - x * z, x * y - 3 * z
     if kind == 16:  # windmi

@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 from .growth import ANY_DIMENSION
-from .motion import SPAN_DELAYS, Motion
+from .motion import Motion
+from .recurrences import SPAN_DELAYS
 from .subspace_result import Cause
 from .survey import Survey
 
 _FEWEST_SAMPLES, _FEWEST_CYCLES = 500, 25
+SURE_CYCLES = 100
 _MOST_SWELL = 5
 
 
@@ -45,6 +47,8 @@ def without_attractor(channel: Survey, motion: Motion | None) -> Refusal | None:
         return starved(channel, 1, 0)
     if motion.kind == "noise-like":
         detail = "no more predictable than filtered noise, so noise or of too many dimensions"
+        if channel.cycles < SURE_CYCLES:
+            detail += f"; {math.ceil(SURE_CYCLES * channel.period)} samples would be surer"
         return Refusal("noise-like", detail)
     if channel.swell > _MOST_SWELL:
         detail = f"its amplitude changes over {_MOST_SWELL}-fold; choose a stretch that is steady"

@@ -11,7 +11,7 @@ from .delay import FLAT_DELAY, usable, window_for
 from .embedding import PerChannel, per_channel
 from .growth import ANY_DIMENSION, PairTest, grow
 from .joint import joint_dimension
-from .motion import Motion, classify
+from .motion import Motion, classify, reconciled
 from .quality import clipped_fraction, noise_level
 from .signals import as_signals, whole_number
 from .subspace_result import ChannelDimension, FalseFraction, Method, curve_of
@@ -19,7 +19,7 @@ from .subspace_result import SubspaceDimensions as SubspaceDimensions
 from .survey import Survey, survey
 
 # With fewer cycles, or more clipping, a dimension can be wrong without the fractions showing it.
-_FIRM_CYCLES, _FIRM_CLIPPING = 100, 0.01
+_FIRM_CYCLES, _FIRM_CLIPPING = refusals.SURE_CYCLES, 0.01
 
 
 def subspace_dimensions(
@@ -73,7 +73,7 @@ def subspace_dimensions(
         for c in range(count)
     }
     motions = {c: classify(surveys[c]) for c in surveys if not refused[c]}
-    known = {c: motion for c, motion in motions.items() if motion is not None}
+    known = reconciled(surveys, {c: motion for c, motion in motions.items() if motion})
     if method == "calibrated":
         refused |= {c: refusals.without_attractor(surveys[c], motions[c]) for c in motions}
     active = {c: surveys[c] for c in surveys if not refused[c]}

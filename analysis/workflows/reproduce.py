@@ -74,10 +74,8 @@ TABLES = (
         300_000,
         0.005,
         tuple(
-            Printed(f"{label} ({format_resistance(ohm)})", ohm, scalar, dimensions)
-            for ohm, (label, scalar, dimensions) in zip(
-                PAPER_RESISTORS_OHM, _TABLE_III, strict=True
-            )
+            Printed(f"{label} ({format_resistance(ohm)})", ohm, scalar, pair)
+            for ohm, (label, scalar, pair) in zip(PAPER_RESISTORS_OHM, _TABLE_III, strict=True)
         ),
     ),
 )

@@ -11,7 +11,7 @@ VERDICTS = ("right", "undetermined", "wrong")
 
 
 def verdict(case, dimensions):
-    """A case is wrong if any channel has a wrong number, and undetermined if one merely lacks it."""
+    """Wrong if any channel has a wrong number, and undetermined if one merely lacks it."""
     missed = [m for m, right in zip(dimensions, case.right, strict=True) if m not in right]
     if not missed:
         return "right"
