@@ -38,8 +38,9 @@ class ChartView(Card):
         self.guides: list[GuideItems] = []
         self.follow_span: float | None = None
         """Show only this much of the end of the x axis."""
+        self.least_x: tuple[float, ...] = ()
         self.least_y: tuple[float, ...] = ()
-        """Values that the y axis always takes in."""
+        """Values that the axes always take in."""
         self._own_title = title
         self._steady = steady
         self._frame: tuple[object, ...] = ()
@@ -169,11 +170,13 @@ class ChartView(Card):
         ):
             axis = self.plot.getAxis(side)
             axis.setLabel(html.escape(text), color=theme.MUTED)
+            axis.resizeEvent()  # Centres the new label.
             axis.logMode = log
             axis.setTicks(ticks and [[(float(on_axis(at, log)), name) for at, name in ticks]])
 
     def _place_legend(self) -> None:
         """Give the legend a row of its own if it does not fit beside the title."""
+        self._header.invalidate()
         needed = self._header.sizeHint().width() + self.legend.sizeHint().width()
         apart = bool(self.legend.text()) and needed > self.width() - 12
         self.legend.setMaximumHeight(0 if apart else 100)
@@ -183,7 +186,7 @@ class ChartView(Card):
     def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
         guides = [guide.value for guide in chart.guides if guide.axis == "y"]
         levels = on_axis([*guides, *dict(chart.y_ticks or ()), *self.least_y], chart.log_y)
-        ticks = on_axis([at for at, _ in chart.x_ticks or ()], chart.log_x)
+        ticks = on_axis([*dict(chart.x_ticks or ()), *self.least_x], chart.log_x)
         markers = any(series.style in ("marked", "points") for series in chart.series)
         wanted = (
             _extent([ticks, *(x for x, _ in drawn)]),

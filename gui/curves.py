@@ -64,7 +64,7 @@ class Cloud(QGraphicsItem):
         painter.setPen(QPen(self.color, 0))
         # Wide dots take Qt's slow path, so a larger dot is made of four thin ones.
         scale = device.devicePixelRatioF()
-        shifts = (0.0, 1 / scale) if scale > 1.3 or len(self.points) < _FEW_DOTS else (0.0,)
+        shifts = (0.0, 1 / scale) if scale > 1.6 or len(self.points) < _FEW_DOTS else (0.0,)
         placed = painter.transform()
         for right, down in product(shifts, shifts):
             painter.setTransform(placed * QTransform.fromTranslate(right, down))

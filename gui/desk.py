@@ -84,5 +84,6 @@ class Desk:
             lambda _: self.banner.notice(
                 f"Wrote {path.name}.",
                 ("Open", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))),
+                stay=True,
             ),
         )

@@ -34,7 +34,7 @@ def overview_chart(capture: Capture) -> Chart:
     return Chart(
         "Overview",
         "Recorded time (s)" if capture.rate_hz else "Sample",
-        f"{lane:g} {units.pop() if len(units) == 1 else ''} a lane",
+        " ".join(f"Lanes {lane:g} {units.pop() if len(units) == 1 else ''} apart".split()),
         tuple(
             Series(name, times, values[index], index, nudge=float(nudges[index]))
             for index, name in enumerate(capture.channel_names)
@@ -76,8 +76,8 @@ class OverviewPane(ChartView):
         self._marks: tuple[Guide, ...] = ()
         self._per_unit = 1.0
         self.region = pg.LinearRegionItem(
-            brush=QColor(255, 255, 255, 60),
-            hoverBrush=QColor(255, 255, 255, 85),
+            brush=QColor(255, 255, 255, 42),
+            hoverBrush=QColor(255, 255, 255, 64),
             pen=pg.mkPen(theme.TEXT, width=2),
             hoverPen=pg.mkPen(theme.WARNING, width=3),
         )
@@ -105,6 +105,7 @@ class OverviewPane(ChartView):
         # The labels of the marks get a strip of their own above the lanes.
         top = max(float(np.nan_to_num(np.fmax.reduce(s.y))) + s.nudge for s in whole.series)
         self.least_y = (top * (1 + 0.3 * len(whole.series)),)
+        self.least_x = (end,)
         self.show_all()
         for items in self.series:
             items.line.setOpacity(_OPACITY)

@@ -10,7 +10,7 @@ from ..analysis.methods.chart import channel_color
 from ..analysis.methods.subspace_result import ChannelDimension
 from ..analysis.workflows.reading import Reading
 from . import theme
-from .controls import Card, Line, column, plain_tip, row
+from .controls import Card, Label, Line, column, plain_tip, row
 
 NO_VALUE = "–"
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -42,7 +42,7 @@ class Figure(QWidget):
         self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Expanding)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(30, 44)
+        return QSize(30, 36)
 
     def show_value(self, text: str, *, dimmed: bool) -> None:
         if (text, dimmed) != (self.text, self.dimmed):
@@ -72,12 +72,14 @@ class Tile(Card):
     def __init__(self, title: str, color: str, widest: str, tip: str) -> None:
         self.title = Line(title, "heading")
         self.figure = Figure(color, widest)
-        self.detail = Line("", "muted")
+        self.detail = Label("", "muted", wrap=True)
+        self.detail.setMaximumHeight(3 * self.detail.fontMetrics().lineSpacing() + 2)
         self._tip = tip
         for line in (self.title, self.detail):
-            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            line.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         super().__init__(column(self.title, self.figure, self.detail, margin=6, spacing=2))
-        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Preferred)
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Ignored)
+        self.setMinimumHeight(100)
 
     def show_value(self, text: str, detail: str, *, warn: bool = False, why: str = "") -> None:
         self.figure.show_value(text, dimmed=False)
@@ -131,7 +133,8 @@ class Readout(QWidget):
             if first and second:
                 digits = 0 if first >= 100 else 2
                 detail = f"{first:.{digits}f} and {second:.{digits}f} Hz · {detail}"
-            self.synchrony.show_value(pair.state, detail, why=pair.summary())
+            state = NO_VALUE if pair.best_similarity is None else pair.state
+            self.synchrony.show_value(state, detail, why=pair.summary())
 
     def _name_channels(self, names: list[str]) -> None:
         while len(self.channels) < len(names):
@@ -142,7 +145,8 @@ class Readout(QWidget):
             tile.setVisible(index < len(names))
         for index, name in enumerate(names):
             symbol = dimension_symbol(index)
-            self.channels[index].title.say(f"{symbol}, dimension of {name}" if name else symbol)
+            title = f"{symbol}, dimension of {name}" if len(names) <= 2 else f"{symbol}, {name}"
+            self.channels[index].title.say(title if name else symbol)
         self.synchrony.setVisible(len(names) == 2)
 
 

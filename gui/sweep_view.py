@@ -82,6 +82,7 @@ class SweepView(QWidget):
         self.left = Label("", "muted", wrap=True)
         self.prompt = Label("", "prompt", wrap=True)
         self.confirm = button("It is in place", lambda: self._tell(Sweep.confirm), role="primary")
+        self.confirm.setAutoDefault(True)  # Enter then answers the prompt.
         self.pause = button("Pause", self._toggle_pause, "Finish this step, then hold.")
         self.skip = button("Skip", lambda: self._tell(Sweep.skip), "Go on to the next resistor.")
         self.abort = button("Abort", lambda: self._tell(Sweep.abort), "End now, and keep it all.")

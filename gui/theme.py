@@ -53,7 +53,11 @@ QLineEdit {{
     background: {BACKGROUND}; border: 1px solid {BORDER}; border-radius: 4px; padding: 3px;
 }}
 QLineEdit:focus {{ border-color: {ACCENT}; }}
-QTabWidget::pane {{ border: none; }}
+QFileDialog QToolButton {{ padding: 1px; }}
+QCheckBox::indicator {{ width: 12px; height: 12px; border: 1px solid {MUTED}; border-radius: 3px; }}
+QCheckBox::indicator:checked {{
+    width: 6px; height: 6px; background: {TEXT}; border: 4px solid {ACCENT};
+}}
 QTabBar::tab {{
     color: {MUTED}; background: transparent; padding: 4px 8px;
     border-bottom: 2px solid transparent;
