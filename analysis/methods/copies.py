@@ -50,7 +50,8 @@ def _sample(count: int) -> NDArray[np.int64]:
 
 
 def _hashes(cloud: Cloud, rows: Rows) -> NDArray[np.float64]:
-    return np.einsum("c,ci->i", np.sqrt(np.pi + np.arange(len(cloud.starts))), cloud.take(rows))
+    weights = np.sqrt(np.pi + np.arange(len(cloud.starts)))
+    return np.asarray((weights[:, None] * cloud.take(rows)).sum(axis=0))
 
 
 @kernel

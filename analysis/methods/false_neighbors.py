@@ -148,9 +148,8 @@ def false_pairs(
     steps = per_channel(delays, len(values), "delay", least=1)
     theiler, ratio = checked_theiler(theiler), _positive(ratio, "The ratio")
     _check_room(values, counts, steps, theiler)
-    by_growth: NDArray[np.bool_]
     _, _, by_growth = _Signals(values).verdicts(counts, steps, theiler, ratio, math.inf)
-    return by_growth
+    return np.asarray(by_growth)
 
 
 class _Signals:

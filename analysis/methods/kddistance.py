@@ -3,6 +3,9 @@
 *Rough* distances are in the tree's precision and units, a vector at a time. *Exact* ones are
 measured in the cloud. A query's *reach* is the rough distance within which its true neighbours
 are sure to lie; only candidates within reach need to be measured exactly.
+
+The rough distance from a point to another, or to a node, that lies wholly inside its Theiler
+window is infinite.
 """
 
 import numpy as np
@@ -46,7 +49,7 @@ def exact(cloud: Cloud, row: int, other: int) -> float:
 def point_to_leaf(
     points: Reals, column: int, time: int, tree: Tree, leaf: int, theiler: int
 ) -> Lanes:
-    """From one column of `points` to each point of a leaf; infinite inside the Theiler window."""
+    """From one column of `points` to each point of a leaf."""
     first = leaf * WIDTH
     apart = load(tree.coordinates, (0, first)) - points[0, uint64(column)]
     squares = apart * apart
@@ -59,26 +62,33 @@ def point_to_leaf(
 
 
 @inlined
-def point_to_boxes(point: Reals, boxes: Reals, block: int) -> Lanes:
-    """From a point, given as one column, to the box of each node in a block."""
+def point_to_boxes(point: Reals, time: int, tree: Tree, block: int, theiler: int) -> Lanes:
+    """From a point, as a column, to each box of a block."""
+    boxes = tree.boxes
     squares = filled(load(boxes, (block, 0, 0, 0)), 0)
     for c in range(len(point)):
         low, high = load(boxes, (block, c, 0, 0)), load(boxes, (block, c, 1, 0))
         gaps = minimum(maximum(low, point[c, 0]), high) - point[c, 0]
         squares = squares + gaps * gaps
-    return squares
+    first, last = load(tree.periods, (block, 0, 0)), load(tree.periods, (block, 1, 0))
+    return where(first < time - theiler, squares, where(last > time + theiler, squares, np.inf))
 
 
 @inlined
-def leaf_to_box(coordinates: Reals, leaf: int, boxes: Reals, node: int) -> Lanes:
+def leaf_to_box(tree: Tree, leaf: int, times: NDArray[np.int32], node: int, theiler: int) -> Lanes:
     """From each point of a leaf to one node's box."""
+    coordinates, boxes = tree.coordinates, tree.boxes
     block, lane = uint64(node // WIDTH), uint64(node % WIDTH)
     squares = filled(load(coordinates, (0, 0)), 0)
     for c in range(len(coordinates)):
         values = load(coordinates, (c, leaf * WIDTH))
         gaps = values - minimum(maximum(values, boxes[block, c, 0, lane]), boxes[block, c, 1, lane])
         squares = squares + gaps * gaps
-    return squares
+    first, last = tree.periods[block, 0, lane], tree.periods[block, 1, lane]
+    if last - first > 2 * theiler:
+        return squares
+    now = load(times, (leaf * WIDTH,))
+    return where(now > first + theiler, squares, where(now < last - theiler, squares, np.inf))
 
 
 @inlined

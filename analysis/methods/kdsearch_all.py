@@ -8,14 +8,26 @@ query's reach is final: that keeps unpredictable branches out of the inner loop.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import uint64
 from numpy.typing import NDArray
 
 from . import lanes
 from .cloud import Cloud, Rows
 from .kddistance import box_to_boxes, exact, leaf_to_box, point_to_leaf
 from .kdtree import MAX_LEVELS, Reals, Tree
-from .lanes import WIDTH, aligned, bits, filled, inlined, kernel, load, lowest_bit, store, where
+from .lanes import (
+    WIDTH,
+    aligned,
+    bits,
+    filled,
+    inlined,
+    kernel,
+    load,
+    lowest_bit,
+    signed,
+    store,
+    where,
+)
 from .threads import in_parallel, spans
 
 _SCANS = 256
@@ -91,13 +103,13 @@ def _search_leaves(
 
         # From the home leaf outward: its siblings, then its parent's, and so on to the root.
         stack[0], ancestor = home, home
-        top, scans = int64(1), int64(0)
+        top, scans = signed(1), signed(0)
         while top or ancestor >= 0:
             if top:
                 top -= 1
                 node = stack[uint64(top)]
-                asking = leaf_to_box(coordinates, home, boxes, node) <= reach
-                block, done = tree.children[uint64(node)], int64(0)
+                asking = leaf_to_box(tree, home, query_times, node, theiler) <= reach
+                block, done = tree.children[uint64(node)], signed(0)
                 if bits(asking) and block < 0:
                     scans = _scan(
                         tree, home, bits(asking), query_times, node, theiler, packet, scans
@@ -114,7 +126,7 @@ def _search_leaves(
             if scans > _SCANS - WIDTH or (top == 0 and ancestor < 0):
                 store(packet.reach, (0,), reach)
                 _judge(cloud, tree.rows, home, packet, scans)
-                scans = int64(0)
+                scans = signed(0)
         for lane in range(WIDTH):
             if packet.reach[lane] >= 0:
                 found[tree.rows[uint64(home * WIDTH + lane)]] = packet.best[lane]
@@ -124,15 +136,20 @@ def _search_leaves(
 def _push_children(
     boxes: Reals, home: int, reach: Any, block: int, done: int, stack: NDArray[np.int64], top: int
 ) -> int:
-    """Stack the nodes of a block within reach of the home leaf, but for those in the mask `done`."""
-    gaps = box_to_boxes(boxes, home, block)
-    # The closest go on top, since they are the likeliest to shorten the reach.
-    close = bits(gaps <= reach / 16) & ~done
-    queue = bits(gaps <= reach) & ~done & ~close | close << WIDTH
-    while queue:
-        stack[uint64(top)] = block * WIDTH + lowest_bit(queue) % WIDTH
-        queue &= queue - 1
-        top += 1
+    """Stack the nodes of a block within reach of the home leaf, except the mask `done`."""
+    gaps, real = box_to_boxes(boxes, home, block), boxes.dtype.type
+    waiting = bits(gaps <= reach) & ~done
+    # The closest end on top, since they are the likeliest to shorten the reach. Two classes do,
+    # unless a query has no neighbour yet: along a drifting signal the order then matters greatly.
+    inner, lost = reach * real(1 / 16), reach == np.finfo(real).max
+    while waiting:
+        queue = waiting & ~bits(gaps < inner)
+        waiting &= ~queue
+        inner = lanes.largest(where(gaps < inner, gaps, 0)) if lost else real(0)
+        while queue:
+            stack[uint64(top)] = block * WIDTH + lowest_bit(queue)
+            queue &= queue - 1
+            top += 1
     return top
 
 
@@ -175,14 +192,14 @@ def _judge(cloud: Cloud, rows: Rows, home: int, packet: _Packet, scans: int) -> 
         note = packet.relevant[i]
         lane, first = packet.scan_places[note, 0], packet.scan_places[note, 1] * WIDTH
         candidates = bits(load(packet.scans, (note, 0)) <= packet.reach[lane])
-        query, best = int64(rows[uint64(home * WIDTH + lane)]), packet.best[lane]
+        query, best = signed(rows[uint64(home * WIDTH + lane)]), packet.best[lane]
         if best < 0 and packet.scan_least[note] > 0:
             # Mostly there is just this one, and it need not be measured at all.
-            best = int64(rows[uint64(first + lowest_bit(candidates))])
+            best = signed(rows[uint64(first + lowest_bit(candidates))])
             candidates &= candidates - 1
         to_beat = exact(cloud, query, best) if candidates and best >= 0 else np.inf
         while candidates:
-            row = int64(rows[uint64(first + lowest_bit(candidates))])
+            row = signed(rows[uint64(first + lowest_bit(candidates))])
             candidates &= candidates - 1
             square = exact(cloud, query, row)
             better = (square > 0) & ((square < to_beat) | (square == to_beat) & (row < best))

@@ -7,14 +7,26 @@ the reach shrinks to about its kth entry. This is several times quicker than a h
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import int64, uint64
+from numpy import uint64
 from numpy.typing import NDArray
 
 from . import lanes
 from .cloud import Cloud, Rows
 from .kddistance import exact, point_to_boxes, point_to_leaf
 from .kdtree import MAX_LEVELS, Reals, Tree
-from .lanes import WIDTH, aligned, bits, filled, inlined, kernel, load, lowest_bit, store, where
+from .lanes import (
+    WIDTH,
+    aligned,
+    bits,
+    filled,
+    inlined,
+    kernel,
+    load,
+    lowest_bit,
+    signed,
+    store,
+    where,
+)
 from .threads import in_parallel, spans
 
 _LANE_NUMBERS = np.arange(WIDTH, dtype=np.int32)
@@ -76,7 +88,7 @@ def _search_points(
 ) -> None:
     point, k, real = walk.point, found.shape[1], walk.point.dtype.type
     for q in range(len(queries)):
-        query, norm = int64(queries[q]), 0.0
+        query, norm = signed(queries[q]), 0.0
         for c in range(len(point)):
             value = cloud.values[uint64(cloud.starts[c] + query * cloud.stride)]
             point[c, 0] = (value - tree.centre[c]) * tree.scale
@@ -85,18 +97,18 @@ def _search_points(
         reach, time = np.finfo(real).max, cloud.times[query]
 
         # Down from the root, always into the nearest box not yet entered.
-        depth, block, count, enough = int64(-1), len(tree.boxes) - 1, int64(0), k
+        depth, block, count, enough = signed(-1), len(tree.boxes) - 1, signed(0), k
         while block >= 0 or depth >= 0:
             if block >= 0:
                 depth += 1
                 walk.blocks[uint64(depth)] = block
-                store(walk.gaps, (depth, 0), point_to_boxes(point, tree.boxes, block))
+                store(walk.gaps, (depth, 0), point_to_boxes(point, time, tree, block, theiler))
             node = _next_node(walk.blocks, walk.gaps, depth, reach)
             block = tree.children[uint64(node)] if node >= 0 else -1
             if node < 0:
                 depth -= 1
             elif block < 0:
-                rough = point_to_leaf(point, int64(0), time, tree, node, theiler)
+                rough = point_to_leaf(point, signed(0), time, tree, node, theiler)
                 if k == 1:
                     least = lanes.smallest(where(rough > 0, rough, reach))
                     reach = _shortened(reach, least, tree.margins[0], slack)
@@ -108,7 +120,7 @@ def _search_points(
                 enough = count + count // 2 + 4
 
         for i in range(count):
-            walk.squares[i] = exact(cloud, query, int64(walk.rows[i]))
+            walk.squares[i] = exact(cloud, query, signed(walk.rows[i]))
         _sort_roughly(walk.squares, count, walk.buckets, walk.order)
         _keep_best(walk.rows, walk.squares, walk.order, count, found[q], squares[q])
 
@@ -191,13 +203,13 @@ def _sort_roughly(
     for i in range(2 * count + 1):
         buckets[i] = 0
     for i in range(count):
-        buckets[uint64(int64(squares[i] * per_square) + 1)] += 1
+        buckets[uint64(signed(squares[i] * per_square) + 1)] += 1
     before = 0
     for i in range(2 * count):
         before += buckets[i]
         buckets[i] = before
     for i in range(count):
-        bucket = uint64(int64(squares[i] * per_square))
+        bucket = uint64(signed(squares[i] * per_square))
         order[buckets[bucket]] = i
         buckets[bucket] += 1
 

@@ -14,7 +14,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from . import lanes
-from .cloud import Cloud, Rows
+from .cloud import MAX_TIME, Cloud, Rows
 from .lanes import OCTET, WIDTH, aligned, bit_count, bits, filled, inlined, kernel, load, where
 from .threads import in_parallel, spans, thread_count
 
@@ -44,6 +44,8 @@ class Tree(NamedTuple):
     times: NDArray[np.int32]
     boxes: Reals
     """(block, coordinate, low or high, lane): the bounds of node block * WIDTH + lane."""
+    periods: NDArray[np.int32]
+    """(block, first or last, lane): the same for the times of the node's points."""
     children: NDArray[np.int64]
     """The block of each node's children; -1 for a leaf. The last block is the root's."""
     parents: NDArray[np.int64]
@@ -91,6 +93,7 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
         members[0],
         aligned((slots,), np.int32),
         aligned((blocks, dimension, 2, WIDTH), real),
+        np.zeros((blocks, 2, WIDTH), np.int32),
         np.full(blocks * WIDTH, -1, np.int64),
         np.full(blocks, -1, np.int64),
         centre,
@@ -98,6 +101,7 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
         np.array(margins, real),
     )
     tree.boxes[:, :, 0], tree.boxes[:, :, 1] = np.inf, -np.inf
+    tree.periods[:, 0] = MAX_TIME
     copy = partial(_copy_in, cloud, rows, centre, scale, tree.coordinates)
     in_parallel(lambda span: copy(*span), spans(len(rows), _SMALLEST_JOB))
 
@@ -108,7 +112,7 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
         pending = np.empty((64, 3), np.int64)
         pending[0] = part
         once = part[1] - part[0] > share
-        count = _divide(coordinates, members, tree.boxes, cloud.times, tree.times, pending, once)
+        count = _divide(coordinates, members, cloud.times, tree, pending, once)
         return pending[:count]
 
     parts = [np.array([0, slots, 0], np.int64)]
@@ -126,8 +130,10 @@ def _link_levels(tree: Tree, blocks_by_level: list[int]) -> None:
         blocks = slice(first, first + count)
         nodes = (first + count) * WIDTH + np.arange(count)
         tree.parents[blocks], tree.children[nodes] = nodes, np.arange(first, first + count)
-        tree.boxes[nodes // WIDTH, :, 0, nodes % WIDTH] = tree.boxes[blocks, :, 0].min(axis=2)
-        tree.boxes[nodes // WIDTH, :, 1, nodes % WIDTH] = tree.boxes[blocks, :, 1].max(axis=2)
+        above, lane = np.divmod(nodes, WIDTH)
+        for bounds in tree.boxes, tree.periods[:, None]:
+            bounds[above, :, 0, lane] = bounds[blocks, :, 0].min(axis=2)
+            bounds[above, :, 1, lane] = bounds[blocks, :, 1].max(axis=2)
         first += count
 
 
@@ -164,9 +170,8 @@ def _copy_in(
 def _divide(
     coordinates: Reals,
     members: Rows,
-    boxes: Reals,
-    times_by_row: NDArray[np.int32],
     times: NDArray[np.int32],
+    tree: Tree,
     pending: _Slots,
     once: bool,
 ) -> int:
@@ -176,9 +181,7 @@ def _divide(
         count -= 1
         start, stop, side = pending[count, 0], pending[count, 1], pending[count, 2]
         if stop - start == WIDTH:
-            _finish_leaf(coordinates, members, boxes, side, start)
-            for slot in range(start, stop):
-                times[uint64(slot)] = times_by_row[members[0, uint64(slot)]]
+            _finish_leaf(coordinates, members, times, tree, side, start)
             continue
         # Cut between whole nodes of the highest level that fits.
         node = WIDTH
@@ -284,12 +287,18 @@ def _median_band(
 
 
 @inlined
-def _finish_leaf(coordinates: Reals, members: Rows, boxes: Reals, side: int, start: int) -> None:
-    """Bring a leaf to side 0, and draw its box."""
+def _finish_leaf(
+    coordinates: Reals, members: Rows, times: NDArray[np.int32], tree: Tree, side: int, start: int
+) -> None:
+    """Bring a leaf to side 0, which is the tree's, and note its bounds in space and time."""
     block, lane = uint64(start // WIDTH**2), uint64(start // WIDTH % WIDTH)
     lanes.store(members, (0, start), load(members, (side, start)))
+    for slot in range(start, start + WIDTH):
+        tree.times[uint64(slot)] = times[members[0, uint64(slot)]]
+    tree.periods[block, 0, lane] = lanes.smallest(load(tree.times, (start,)))
+    tree.periods[block, 1, lane] = lanes.largest(load(tree.times, (start,)))
     for c in range(coordinates.shape[1]):
         values = load(coordinates, (side, c, start))
         lanes.store(coordinates, (0, c, start), values)
-        boxes[block, c, 0, lane] = lanes.smallest(values)
-        boxes[block, c, 1, lane] = lanes.largest(where(values < np.inf, values, -np.inf))
+        tree.boxes[block, c, 0, lane] = lanes.smallest(values)
+        tree.boxes[block, c, 1, lane] = lanes.largest(where(values < np.inf, values, -np.inf))

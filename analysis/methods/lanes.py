@@ -3,11 +3,11 @@
 numba vectorises only loops of a simple shape, and the inner loops of the neighbour search are
 not of that shape. Inside a kernel, a `Lanes` value is like a small numpy array that lives in
 registers: it takes + - * < <= > and !=, with another of its kind or with a scalar on the right.
-They work on any processor that numba does.
+It works on any processor that numba does.
 
 Each function's Python body says what it means, and runs when the JIT is switched off; kernels
-get the instructions that its decorator names. Nothing here checks bounds. Kernels index with unsigned
-integers, which spares numba its test for a negative index.
+get the instructions that its decorator names. Nothing here checks bounds. Kernels index with
+unsigned integers, which spares numba its test for a negative index.
 
 numba's cache watches only a kernel's own file. After changing this one, or an `inlined` function
 that another module calls, delete `__pycache__`.
@@ -16,13 +16,18 @@ that another module calls, delete `__pycache__`.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
+import numba.core.cgutils
+import numba.extending
 import numpy as np
-from llvmlite import ir
-from numba import extending, njit, types
-from numba.core import cgutils
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import njit, types
 from numpy.typing import DTypeLike, NDArray
+
+# numba's interface for extensions has no type annotations.
+cgutils: Any = numba.core.cgutils
+extending: Any = numba.extending
 
 WIDTH = 32
 """Lanes in a full vector."""
@@ -32,6 +37,9 @@ OCTET = 8
 Lanes: TypeAlias = NDArray[Any]
 Index: TypeAlias = tuple[Any, ...]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Make an integer a plain int64: numba compiles a function anew for each kind, and each literal."""
 
 # Kernels allocate nothing, so they need no reference counts.
 _OPTIONS: dict[str, Any] = {
@@ -49,7 +57,8 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    compiled: _Function = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    compiled: _Function = njit(**options)(function)
     return compiled
 
 
@@ -62,11 +71,11 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 class _LanesType(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
-        super().__init__(f"Lanes({dtype}, {count})")
+        super().__init__(f"Lanes({dtype}, {count})")  # type: ignore[no-untyped-call]
 
 
-@extending.register_model(_LanesType)
-class _LanesModel(extending.models.PrimitiveModel):
+@numba.extending.register_model(_LanesType)
+class _LanesModel(numba.extending.models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
@@ -116,7 +125,8 @@ def _compiles_to(
 
     def register(function: _Function) -> _Function:
         extending.type_callable(function)(lambda _context: result)
-        lower = extending.lower_builtin(function, first, types.VarArg(types.Any))
+        others = types.VarArg(types.Any)  # type: ignore[no-untyped-call]
+        lower = extending.lower_builtin(function, first, others)
         lower(lambda *use: emit(_Call(*use)))
         return function
 
@@ -152,12 +162,17 @@ def _where(call: _Call) -> Any:
     return call.builder.select(call.values[0], *call.vectors(call.result, first=1))
 
 
+def _compare(builder: Any, symbol: str, a: Any, b: Any) -> Any:
+    integers = isinstance(a.type.element, ir.IntType)
+    return (builder.icmp_signed if integers else builder.fcmp_ordered)(symbol, a, b)
+
+
 def _lesser(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+    return builder.select(_compare(builder, "<", a, b), a, b)
 
 
 def _greater(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+    return builder.select(_compare(builder, ">", a, b), a, b)
 
 
 def _fold(call: _Call, combine: Callable[[Any, Any, Any], Any]) -> Any:
@@ -283,9 +298,7 @@ def _comparison(function: Callable[..., Any], symbol: str) -> None:
         return _LanesType(types.boolean, a.count) if isinstance(a, _LanesType) else None
 
     def emit(call: _Call) -> Any:
-        floats = isinstance(call.types[0].dtype, types.Float)
-        compare = call.builder.fcmp_ordered if floats else call.builder.icmp_signed
-        return compare(symbol, *call.vectors(call.types[0]))
+        return _compare(call.builder, symbol, *call.vectors(call.types[0]))
 
     _compiles_to(result, emit)(function)
 

@@ -37,7 +37,7 @@ def as_signals(signals: ArrayLike) -> NDArray[np.float64]:
             "choose a shorter stretch."
         )
     floats = np.ascontiguousarray(values, dtype=np.float64)
-    if np.ma.is_masked(signals):
+    if isinstance(signals, np.ma.MaskedArray):
         floats = np.where(np.ma.getmaskarray(signals), np.nan, floats)
     if np.isinf(floats).any():
         channel, sample = np.argwhere(np.isinf(floats))[0]
