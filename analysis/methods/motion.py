@@ -60,11 +60,11 @@ def classify(channel: Survey) -> Motion | None:
     # Chaos folds its orbit, so that successive cycles differ. A disturbed limit cycle does not.
     if steady and repeat.cycle_mismatch < math.hypot(_DISTURBANCE, 1.3 * noise):
         return Motion("periodic", noise)
-    nearly = steady and repeat.mismatch < math.hypot(_NEAR_REPEAT, 1.7 * noise, unrepeatable)
     # What nearly repeats is no distorted noise, and normal scores would drown its faint chaos.
-    if recurrences.share_errors(repeat, in_normal_scores=not nearly):
+    banded = steady and repeat.mismatch < 2 * _DISTURBANCE
+    if recurrences.share_errors(repeat, in_normal_scores=not banded):
         return Motion("chaotic", noise)
-    if nearly:
+    if steady and repeat.mismatch < math.hypot(_NEAR_REPEAT, 1.7 * noise, unrepeatable):
         return Motion("periodic", noise, inexact=True)
     return Motion("noise-like", noise)
 

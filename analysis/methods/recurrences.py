@@ -107,7 +107,7 @@ def find_recurrences(channel: Survey) -> Recurrences | None:
         return None
     queries = np.arange(0, times.size, max(1, times.size // _QUERIES))
     # Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence.
-    apart = math.ceil(max(3 * channel.period, channel.values.size / 10))
+    apart = math.ceil(channel.period * np.clip(channel.cycles / 10, 3, 50))
     found, _ = k_nearest(
         states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=queries
     )
