@@ -10,11 +10,11 @@ from PyQt5.QtCore import QSize, Qt, pyqtSignal
 from PyQt5.QtGui import QResizeEvent
 from PyQt5.QtWidgets import QAction, QLabel, QMenu, QSizePolicy, QToolButton, QWidget
 
-from ..analysis.methods.chart import Chart, channel_color
+from ..analysis.methods.chart import Chart, Series, channel_color
 from . import theme
 from .axis import Axis
 from .controls import RIGHT, Card, Label, Line, column, plain_tip, row
-from .curves import GuideItems, SeriesItems, Values, last_part, on_axis
+from .curves import GuideItems, SeriesItems, Values, on_axis, part_in_view
 
 EXPORT_FORMATS = {".png": "Picture (PNG)", ".svg": "Drawing (SVG)", ".csv": "Data (CSV)"}
 _MOST_GUIDES = 60
@@ -120,10 +120,10 @@ class ChartView(Card):
             self.series.append(SeriesItems(self.box))
         for spare in self.series[len(chart.series) :]:
             spare.hide()
-        span = self.follow_span if self._reset.isHidden() else None
+        shown = chart.series if self.follow_span is None else self._follow(chart, self.follow_span)
         drawn = [
-            items.show(last_part(one, span) if span else one, chart, bold=bool(self.follow_span))
-            for items, one in zip(self.series, chart.series, strict=False)
+            items.show(one, chart, bold=self.follow_span is not None)
+            for items, one in zip(self.series, shown, strict=False)
         ]
         if self._reset.isHidden():
             self._fit(chart, drawn)
@@ -183,6 +183,13 @@ class ChartView(Card):
         self._long_legend.setText(self.legend.text())
         self._long_legend.setVisible(apart)
 
+    def _follow(self, chart: Chart, span: float) -> tuple[Series, ...]:
+        extent = _extent([np.empty(0), *(one.x for one in chart.series)])
+        if extent is not None and self._reset.isHidden():
+            begin = max(float(chart.series[0].x[0]), extent[1] - span)
+            self.box.setXRange(begin, begin + span, padding=0)
+        return tuple(part_in_view(one, *self.box.viewRange()[0]) for one in chart.series)
+
     def _fit(self, chart: Chart, drawn: list[tuple[Values, Values]]) -> None:
         guides = [guide.value for guide in chart.guides if guide.axis == "y"]
         levels = on_axis([*guides, *dict(chart.y_ticks or ()), *self.least_y], chart.log_y)
@@ -193,13 +200,9 @@ class ChartView(Card):
             _extent([levels, *(y for _, y in drawn)]),
         )
         for index, extent in enumerate(wanted):
-            if extent is None:
+            if extent is None or (index == 0 and self.follow_span is not None):
                 continue
             low, high = extent
-            if index == 0 and self.follow_span is not None:
-                begin = max(low, high - self.follow_span)
-                self.box.setXRange(begin, begin + self.follow_span, padding=0)
-                continue
             span = self._spans[index]
             if self._steady and span is not None:
                 fits = span[0] <= low and high <= span[1]
@@ -230,10 +233,11 @@ class ChartView(Card):
             spare.hide()
 
     def _zoomed(self) -> None:
-        if self._reset.isHidden():
-            self._reset.show()
+        self._reset.show()
+        if self.follow_span is None:
+            self._place_guides()
+        else:
             self._draw_again()
-        self._place_guides()
 
     def _clicked(self, event: Any) -> None:
         if event.double():

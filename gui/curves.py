@@ -18,6 +18,7 @@ Values: TypeAlias = NDArray[np.float64]
 
 _MOST_WIDE_POINTS = 400  # Qt draws wide or smoothed lines many times slower than thin ones.
 _MOST_SMOOTH_POINTS = 1_500
+_CELLS_IN_VIEW = 300
 _FEW_DOTS = 2_000
 
 
@@ -29,11 +30,13 @@ def on_axis(values: Any, log: bool) -> Values:
     return np.where(np.isfinite(placed), placed, np.nan)
 
 
-def last_part(series: Series, span: float) -> Series:
-    """Cut a series whose x rises down to its last `span`, so a long one costs no more to draw."""
-    if not len(series.x):
-        return series
-    kept = slice(max(0, int(np.searchsorted(series.x, series.x[-1] - span)) - 1), None)
+def part_in_view(series: Series, left: float, right: float) -> Series:
+    """Cut and thin a series whose x rises, so that a long one costs no more to draw."""
+    first, last = np.searchsorted(series.x, (left, right))
+    kept = np.arange(max(0, first - 1), min(last + 1, len(series.x)))
+    # Fixed cells of x pick the same points each time, so the curve scrolls without shimmering.
+    cells = np.floor(series.x[kept] * (_CELLS_IN_VIEW / (right - left)))
+    kept = kept[np.diff(cells, append=np.inf) > 0]
     bounds = series.interval and (series.interval[0][kept], series.interval[1][kept])
     return replace(series, x=series.x[kept], y=series.y[kept], interval=bounds)
 

@@ -56,6 +56,7 @@ class Probe:
         if self.window.panel.reading is None:
             return
         self.note("reading_s")
+        self.seen.setdefault("cpu_s", time.process_time())
         if self.seconds and self.row is None:
             bench.record()
             self.begin_row()
@@ -167,13 +168,13 @@ def open_an_hour():
 
 
 def _print_start(name, starts):
-    window, trace, reading, pause = (
+    window, trace, reading, cpu, pause = (
         statistics.median(start[key] for start in starts)
-        for key in ("window_s", "trace_s", "reading_s", "longest_pause_s")
+        for key in ("window_s", "trace_s", "reading_s", "cpu_s", "longest_pause_s")
     )
     print(
-        f"{name}: window {window:.2f} s, first trace {trace:.2f} s, first reading {reading:.2f} s, "
-        f"longest pause {pause:.2f} s"
+        f"{name}: window {window:.2f} s, first trace {trace:.2f} s, first reading {reading:.2f} s "
+        f"({cpu:.2f} s of CPU), longest pause {pause:.2f} s"
     )
 
 

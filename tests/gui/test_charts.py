@@ -74,13 +74,18 @@ def test_a_zoom_outlasts_new_data_until_it_is_undone(view):
     assert view.box.viewRange()[0] == [1, 10]
 
 
-def test_a_long_history_draws_only_what_is_in_view_until_it_is_panned(view):
-    view.follow_span = 2.0
-    view.show_chart(WAVE)
-    assert view.box.viewRange()[0] == [8, 10]
-    assert len(view.series[0].line.xData) < len(X) / 3
+def test_a_long_history_follows_its_end_and_draws_few_points_at_any_zoom(view):
+    times = np.arange(4000) * 0.25
+    view.follow_span = 30.0
+    view.show_chart(replace(WAVE, series=(Series("a", times, np.sin(times), 0),)))
+    assert view.box.viewRange()[0] == [times[-1] - 30, times[-1]]
+    np.testing.assert_array_equal(view.series[0].line.xData[-120:], times[-120:])
+    view.box.setXRange(0, 1000, padding=0)
     view.box.sigRangeChangedManually.emit([True, False])
-    assert len(view.series[0].line.xData) == len(X)
+    drawn = view.series[0].line.xData
+    assert drawn[0] < 5
+    assert drawn[-1] == times[-1]
+    assert len(drawn) < 310
 
 
 def test_thousands_of_marks_need_few_items(view):
