@@ -57,8 +57,8 @@ def kernel(function: _Function) -> _Function:
 
 def inlined(function: _Function) -> _Function:
     """Compile a function that only kernels call."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    compiled: _Function = njit(**options)(function)
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    compiled: _Function = njit(function, **options)
     return compiled
 
 
@@ -71,14 +71,15 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 class _LanesType(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
-        super().__init__(f"Lanes({dtype}, {count})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @numba.extending.register_model(_LanesType)
 class _LanesModel(numba.extending.models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+        vector = ir.VectorType(element, lanes.count)
+        super().__init__(manager, lanes, vector)  # type: ignore[no-untyped-call]
 
 
 class _Call:

@@ -1,7 +1,8 @@
 """Time false nearest neighbours against a tuned scipy search, teaspoon and neurokit2.
 
 Times are CPU seconds on one thread, but for the table of cores. The baseline breaks ties as it
-likes, so its fractions equal ours only on float data.
+likes, so its fractions equal ours only on float data. Where points repeat over 20 times,
+it searches only the distinct ones, which spares it a quadratic cost but is not exact.
 `--only` picks tables; the peers are timed if they are installed.
 """
 
