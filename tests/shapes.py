@@ -16,7 +16,9 @@ def self_similar(corners, ratio):
     def draw(count, random):
         places = np.array(corners, dtype=float)
         depth = math.ceil(math.log(1e-9, ratio))
-        return sum(ratio**k * places[random.integers(len(places), size=count)] for k in range(depth))
+        return sum(
+            ratio**k * places[random.integers(len(places), size=count)] for k in range(depth)
+        )
 
     return draw
 
@@ -36,7 +38,9 @@ def lorenz(count, random, step=0.02):
     start = np.array([[*random.normal((1, 1, 20)), 1.0, 0.0]])
     kind, skipped = list(signals.FLOWS).index("lorenz"), round(30 / step)
     substeps = math.ceil(step / 0.005)
-    return signals._integrate(kind, start, step / substeps, substeps, count + skipped)[0].T[skipped:]
+    return signals._integrate(kind, start, step / substeps, substeps, count + skipped)[0].T[
+        skipped:
+    ]
 
 
 def sphere(coordinates):

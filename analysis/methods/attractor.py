@@ -38,8 +38,24 @@ class Attractor:
         return {c.motion for c in self.reading.channels if c.dimension is not None}
 
     @property
+    def regular(self) -> bool:
+        return self.motions <= {"periodic", "quasi-periodic"}
+
+    @property
     def smooth(self) -> bool:
         return all(channel.smooth for channel in self.channels)
+
+    @property
+    def delay(self) -> int:
+        """The longest delay that the channels themselves suggest: about a quarter of a cycle."""
+        return max(channel.own_delay for channel in self.channels)
+
+    @property
+    def noise(self) -> float:
+        """The noisiest channel's noise, as a share of its standard deviation."""
+        return max(
+            c.noise_fraction or 0.0 for c in self.reading.channels if c.dimension is not None
+        )
 
     def times(self, most: int) -> NDArray[np.float64]:
         """Spread instants over the record: between the samples too, if the orbit repeats them."""

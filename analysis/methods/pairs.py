@@ -57,11 +57,8 @@ def _pairs_within(
 ) -> tuple[int, NDArray[np.int64]]:
     """Return the pairs at distance zero, and the others within each radius up to RADII[top]."""
     radius = RADII[top]
-    if len(axes) == 1:
-        keys = axes[0]
-    else:
-        # Strips one radius wide, laid end to end: partners lie in two runs of the sorted points.
-        keys = 8 * np.floor(axes[0] / max(radius, 1e-6)) + axes[1]
+    # Strips one radius wide, laid end to end: partners lie in two runs of the sorted points.
+    keys = 8 * np.floor(axes[1] / max(radius, 1e-6)) + axes[0] if len(axes) > 1 else axes[0]
     order = np.argsort(keys)
     keys = keys[order]
     reach = radius + 4 * np.spacing(np.abs(keys).max() + 8)

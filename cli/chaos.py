@@ -1,0 +1,44 @@
+"""`twinscope chaos`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import options
+from .importing import Importing, with_import_options
+from .output import console, print_json, progress_bar
+
+
+@with_import_options
+def chaos(
+    file: Annotated[Path, typer.Argument(help="A capture, or a file of another program.")],
+    surrogates: Annotated[
+        int, typer.Option(help="How many to test against; the least p is 1 / (this + 1).")
+    ] = 99,
+    seed: Annotated[int, typer.Option(help="Draws the surrogates.")] = 0,
+    channels: options.Channels = None,
+    start: options.Start = None,
+    stop: options.Stop = None,
+    as_json: options.Json = False,
+    *,
+    importing: Importing,
+) -> None:
+    """Test for chaos: Lyapunov exponent, surrogates, fractal dimensions and Cao's statistics."""
+    from ..analysis.workflows.chaos import examine, to_json
+    from ..daq.storage.load import load
+
+    capture = load(file, **importing).select(channels)
+    with progress_bar() as bar:
+        task = bar.add_task("Testing for chaos", total=1)
+        results = examine(
+            capture,
+            *capture.sample_range(start, stop),
+            surrogates=surrogates,
+            seed=seed,
+            progress=lambda done: bar.update(task, completed=done),
+        )
+    if as_json:
+        print_json({"file": str(file), **to_json(results)})
+    else:
+        console().print("\n\n".join(result.summary() for result in results))
