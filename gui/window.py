@@ -71,7 +71,8 @@ class MainWindow(QMainWindow):
             self._sides.addWidget(view)
             self.panel.panes.addWidget(view.pane)
         centre = QWidget()
-        centre.setLayout(column(self.banner, row(self._sides, self.panel), margin=GAP))
+        # The banner stays clear of the side, so no control moves from under the pointer.
+        centre.setLayout(row(self._sides, column(self.banner, self.panel), margin=GAP))
         self.setCentralWidget(centre)
         self.addToolBar(self.transport)
         self.setStatusBar(self.status)
@@ -115,6 +116,8 @@ class MainWindow(QMainWindow):
         def use() -> None:
             if self.bench.recording is None:
                 self.bench.use(setup)
+            else:
+                self.banner.notice("Stop the recording first.", ("Use it again", use), stay=True)
 
         news = f"This is the simulated bench. Last time the source was {setup.source}."
         self.banner.notice(news, ("Use it again", use), stay=True)
