@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import traceback
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -65,6 +66,7 @@ def fuzz(folder, count):
         except CaptureError:
             outcomes["a clear error"] += 1
         except Exception as error:
+            traceback.print_exc()
             outcomes[f"{suffix}: {error!r}"[:150]] += 1
         slowest_s = max(slowest_s, time.process_time() - began)
     print_table(f"Slowest: {slowest_s:.2f} s", ["Outcome", "Files"], outcomes.most_common())

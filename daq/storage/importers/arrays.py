@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ...errors import CaptureError
 from .columns import Column, Deferred, Table, check_size
+from .mat_check import check_mat
 from .options import ImportOptions
 from .variables import Variable, fact_of, is_signal_like, table_of
 
@@ -53,7 +54,11 @@ def read_npz(path: Path, options: ImportOptions) -> Table:
 
 def read_mat(path: Path, options: ImportOptions) -> Table:
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import matfile_version
 
+    check_size(0, loaded_bytes=path.stat().st_size)
+    if matfile_version(str(path), appendmat=False)[0] == 1:
+        check_mat(path.read_bytes())
     sizes = [math.prod(shape) for _, shape, _ in whosmat(str(path), appendmat=False)]
     check_size(0, loaded_bytes=8 * sum(sizes))
     stored = loadmat(str(path), appendmat=False, simplify_cells=True)

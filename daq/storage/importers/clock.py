@@ -66,8 +66,9 @@ def resample(times: Floats, signals: Floats, interval: float) -> Floats:
     """Interpolate one unbroken run onto even steps. What touches a NaN stays NaN."""
     from scipy.interpolate import CubicSpline
 
+    times = times - times[0]
     distinct = np.r_[True, np.diff(times) > 0]
-    times, signals = times[distinct] - times[0], signals[:, distinct]
+    times, signals = times[distinct], signals[:, distinct]
     if len(times) < 2:
         return signals
     grid = np.arange(int(times[-1] / interval + 1e-6) + 1) * interval

@@ -1,6 +1,7 @@
 """Reads datasets from other programs' HDF5, which MATLAB's 7.3 files are too."""
 
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import h5py
 from numpy.typing import NDArray
 
 from ...errors import CaptureError
+from ..heaps import HeapCheckedFile
 from .columns import Table
 from .options import ImportOptions
 from .variables import Variable, fact_of, is_signal_like, table_of
@@ -19,7 +21,7 @@ _FACT_VALUES = 2**20
 def read_hdf5(path: Path, options: ImportOptions) -> Table:
     variables: list[Variable] = []
     facts: dict[str, Any] = {}
-    with h5py.File(path, "r", locking=False) as file:
+    with FileIO(path) as raw, h5py.File(HeapCheckedFile(raw), "r") as file:
         # Links to other files are not visited.
         names: list[str] = []
         file.visit(partial(_list_name, names))

@@ -58,6 +58,7 @@ def write_tdms(path, groups, **properties):
 WRITERS = {
     "a.npz": lambda path, tree: np.savez(path, **tree),
     "a.mat": savemat,
+    "v7.mat": lambda path, tree: savemat(path, tree, do_compression=True),
     "v4.mat": lambda path, tree: savemat(path, tree, format="4"),
     "v73.mat": lambda path, tree: write_hdf5(path, tree, matlab=True),
     "a.h5": write_hdf5,
@@ -226,6 +227,15 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path, name):
     path.write_bytes(path.read_bytes()[:-300])
     with pytest.raises(CaptureError, match="damaged or cut short"):
         load(path)
+
+
+def test_a_mat_with_an_unknown_type_does_not_crash_the_program(tmp_path):
+    savemat(tmp_path / "a.mat", {"a": A})
+    data = bytearray((tmp_path / "a.mat").read_bytes())
+    data[-A.nbytes - 8] = 11
+    (tmp_path / "a.mat").write_bytes(data)
+    with pytest.raises(CaptureError, match="unknown type 11"):
+        load(tmp_path / "a.mat")
 
 
 def test_a_damaged_npy_gives_a_capture_or_one_line(tmp_path):
