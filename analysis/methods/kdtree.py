@@ -61,66 +61,81 @@ def build_tree(cloud: Cloud, rows: Rows) -> Tree:
     """Arrange some points of a cloud for searching."""
     tree = _build(cloud, rows, np.float32)
     # Points that float32 cannot separate are compared pair by pair, at a quadratic cost.
-    if (_blurred_leaves(tree, cloud) * WIDTH) ** 2 > 64 * len(rows):
-        return _build(cloud, rows, np.float64)
-    return tree
+    if (_blurred_leaves(tree, cloud) * WIDTH) ** 2 <= 64 * len(rows):
+        return tree
+    del tree
+    return _build(cloud, rows, np.float64)
 
 
 def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
-    dimension, slots = len(cloud.starts), -(-len(rows) // WIDTH) * WIDTH
-    levels = [slots // WIDTH]
-    while len(levels) == 1 or levels[-1] > 1:
-        levels.append(-(-levels[-1] // WIDTH))
-    blocks = sum(levels[1:])
+    dimension, slots = len(cloud.starts), math.ceil(len(rows) / WIDTH) * WIDTH
+    blocks_by_level = [math.ceil(slots / WIDTH**2)]
+    while blocks_by_level[-1] > 1:
+        blocks_by_level.append(math.ceil(blocks_by_level[-1] / WIDTH))
+    blocks = sum(blocks_by_level)
+    centre, scale, margins = _frame(cloud, rows, real)
 
-    precision = np.finfo(real)
-    margins = [1 + (dimension + 8) * precision.eps, 0, math.sqrt(dimension * precision.tiny)]
-    centre, scale = np.zeros(dimension), 1.0
-    if real is np.float32:
-        # A median, since float32 is finest near zero and a spike must not drag the rest away.
-        sample = np.sort(cloud.take(rows[:: len(rows) // 32 + 1]), axis=1)
-        centre, scale = sample[:, sample.shape[1] // 2].copy(), 2.0**40 / (cloud.extent or 1.0)
-        margins[1] = 2.5 * precision.eps
-
-    # Each halving moves its points to the other of two sides. An odd number of leaves a
-    # coordinate keeps the coordinates of a point out of each other's way in the cache.
+    # Each halving moves its points to the other of two sides. Rows an odd number of leaves long
+    # keep the coordinates of one point from competing for the same place in the cache.
     coordinates = aligned((2, dimension, slots | WIDTH), real)
     members = aligned((2, slots), np.uint32)
     members[0, : len(rows)], members[0, len(rows) :] = rows, rows[-1]
     coordinates[0, :, len(rows) :] = np.inf
-    tree = Tree(
-        coordinates[0],
-        members[0],
-        aligned((slots,), np.int32),
-        aligned((blocks, dimension, 2, WIDTH), real),
-        np.zeros((blocks, 2, WIDTH), np.int32),
-        np.full(blocks * WIDTH, -1, np.int64),
-        np.full(blocks, -1, np.int64),
-        centre,
-        scale,
-        np.array(margins, real),
-    )
-    tree.boxes[:, :, 0], tree.boxes[:, :, 1] = np.inf, -np.inf
-    tree.periods[:, 0] = MAX_TIME
-    copy = partial(_copy_in, cloud, rows, centre, scale, tree.coordinates)
+    copy = partial(_copy_in, cloud, rows, centre, scale, coordinates[0])
     in_parallel(lambda span: copy(*span), spans(len(rows), _SMALLEST_JOB))
 
+    tree = Tree(
+        coordinates=coordinates[0],
+        rows=members[0],
+        times=aligned((slots,), np.int32),
+        boxes=aligned((blocks, dimension, 2, WIDTH), real),
+        periods=np.zeros((blocks, 2, WIDTH), np.int32),
+        children=np.full(blocks * WIDTH, -1, np.int64),
+        parents=np.full(blocks, -1, np.int64),
+        centre=centre,
+        scale=scale,
+        margins=margins,
+    )
+    # A block's spare lanes keep these inside-out bounds, which nothing can reach.
+    tree.boxes[:, :, 0], tree.boxes[:, :, 1], tree.periods[:, 0] = np.inf, -np.inf, MAX_TIME
+    _divide_into_leaves(coordinates, members, cloud.times, tree)
+    _link_levels(tree, blocks_by_level)
+    return tree
+
+
+def _frame(
+    cloud: Cloud, rows: Rows, real: type[np.floating]
+) -> tuple[NDArray[np.float64], float, Reals]:
+    """Choose the tree's centre, scale and margins."""
+    dimension, precision = len(cloud.starts), np.finfo(real)
+    summing, underflow = 1 + (dimension + 8) * precision.eps, math.sqrt(dimension * precision.tiny)
+    if real is np.float64:
+        return np.zeros(dimension), 1.0, np.array([summing, 0, underflow], real)
+    # A median, since float32 is finest near zero and a spike must not drag the rest away.
+    sample = np.sort(cloud.take(rows[:: len(rows) // 32 + 1]), axis=1)
+    centre = sample[:, sample.shape[1] // 2].copy()
+    # As large as sums of squares allow, which leaves the most room above underflow.
+    scale = 2.0**40 / (cloud.extent or 1.0)
+    return centre, scale, np.array([summing, 2.5 * precision.eps, underflow], real)
+
+
+def _divide_into_leaves(
+    coordinates: Reals, members: Rows, times: NDArray[np.int32], tree: Tree
+) -> None:
     # Parts above this size are halved only once, so that the threads can share the halves.
-    share = slots if thread_count() == 1 else max(_SMALLEST_JOB, slots // thread_count() // 2)
+    slots, threads = len(tree.rows), thread_count()
+    share = slots if threads == 1 else max(_SMALLEST_JOB, slots // (2 * threads))
 
     def divide(part: _Slots) -> _Slots:
         pending = np.empty((64, 3), np.int64)
         pending[0] = part
         once = part[1] - part[0] > share
-        count = _divide(coordinates, members, cloud.times, tree, pending, once)
-        return pending[:count]
+        return pending[: _divide(coordinates, members, times, tree, pending, once)]
 
     parts = [np.array([0, slots, 0], np.int64)]
     while parts:
         parts.sort(key=lambda part: part[0] - part[1])  # The longest first.
         parts = [part for halves in in_parallel(divide, parts) for part in halves]
-    _link_levels(tree, levels[1:])
-    return tree
 
 
 def _link_levels(tree: Tree, blocks_by_level: list[int]) -> None:
