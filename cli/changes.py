@@ -37,7 +37,7 @@ def changes(
         print_json({"file": str(file), **found.to_json()})
         return
     if found.indices:
-        times = [f"{time:.4f}" for time in found.times_s or ()] or [None] * len(found.indices)
+        times = [f"{time:.4f}" for time in found.times_s or ()] or [""] * len(found.indices)
         print_table(("Sample", "Time (s)"), zip(found.indices, times, strict=True))
     else:
         console().print(found.summary())

@@ -50,7 +50,9 @@ class ChangePoints(Result):
         times = self.error_samples[firsts] / rate
         changes = np.array(self.indices) / rate
         series = [Series("forecast error", times, np.exp(highest))]
-        guides = tuple(Guide(f"change at {time:.6g}", "x", time) for time in changes)
+        guides = tuple(
+            Guide(f"change {n}", "x", time) for n, time in enumerate(changes.tolist(), 1)
+        )
         if len(guides) > _MOST_GUIDES:
             heights = np.exp(np.interp(changes, times, highest))
             series, guides = [*series, Series("changes", changes, heights, 2, "points")], ()

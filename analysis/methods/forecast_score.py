@@ -156,7 +156,7 @@ def _extend(past: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
     rows = sliding_window_view(np.array(series), highest + 1)[:, ::-1]
     design = np.column_stack([np.ones(len(rows)), rows[:, 1:]])
     # The last column of one QR factor holds the residuals of every order.
-    parts = np.linalg.qr(np.column_stack([design, rows[:, 0]]), mode="r")[:, -1]
+    parts = np.linalg.qr(np.column_stack([design, rows[:, 0]])).R[:, -1]
     terms = np.arange(2, highest + 2)
     variances = np.cumsum(parts[::-1] ** 2)[::-1][terms] / len(rows) + 1e-24
     criterion = np.log(variances) + (len(rows) + terms) / np.maximum(len(rows) - terms - 2, 1)

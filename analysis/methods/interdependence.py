@@ -60,4 +60,4 @@ def _on_local_planes(
     ridge = _RIDGE * np.trace(scatter, axis1=1, axis2=2) + 1e-18
     scatter += ridge[:, None, None] * np.eye(at.shape[1])
     slopes = np.linalg.solve(scatter, spread.mT @ values[..., None])[..., 0]
-    return np.add(values.mean(axis=1), np.vecdot(slopes, at - center), dtype=np.float64)
+    return np.asarray(values.mean(axis=1) + np.vecdot(slopes, at - center))

@@ -32,12 +32,11 @@ class Phases:
 
     @property
     def difference(self) -> NDArray[np.float64]:
-        first, second = self.radians
-        return np.subtract(first, second, dtype=np.float64)
+        return np.asarray(self.radians[0] - self.radians[1])
 
     @property
     def cycles(self) -> NDArray[np.float64]:
-        return np.divide(self.radians[:, -1] - self.radians[:, 0], TURN, dtype=np.float64)
+        return (self.radians[:, -1] - self.radians[:, 0]) / TURN
 
     @property
     def cycles_per_sample(self) -> NDArray[np.float64]:

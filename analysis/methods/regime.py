@@ -31,7 +31,7 @@ _TRAINING_MOMENTS = 1024
 _DELAYS_A_CYCLE = 9
 _MOST_DEVIATIONS = 10.0
 
-# docs/forecasting.md tells how these limits were chosen, and on which runs they were tried.
+# docs/forecasting.md gives the hits and false alarms that these limits lead to.
 _ERROR_RISE = 0.4
 _YOUNG_ERROR_RISE = 4.0
 _ERROR_SPREADS = 3.0
@@ -128,17 +128,26 @@ class Regime:
         copies, usable = _without_gaps(copies)
         kept = np.array(starts)[usable]
         self._taken += len(kept)
-        figures = self._figures_of(copies) if self.ensemble and len(kept) else None
-        if figures is not None:
-            self._tell(kept, figures)
-            self._figures = np.vstack([self._figures[-_KEPT_BLOCKS:], figures])
-        for number, start in enumerate(kept):
-            self._starts.append(int(start))
-            self._copies.append(copies[:, :, number])
-            stop = len(self._figures) - len(kept) + number + 1
-            if figures is not None and (step := self._step(self._figures[:stop][-_KEPT_BLOCKS:])):
-                return step
-        return self._refit() if self._taken == self._next_fit else None
+        step = None
+        if self.ensemble is None:
+            self._starts.extend(kept.tolist())
+            self._copies.extend(np.moveaxis(copies, 2, 0))
+        elif len(kept):
+            step = self._judge(kept, copies)
+        return step or (self._refit() if self._taken == self._next_fit else None)
+
+    def _judge(self, starts: NDArray[np.int64], copies: NDArray[np.float32]) -> Step | None:
+        """Score the blocks together, but test after each as if it had come alone."""
+        older = self._figures[-_KEPT_BLOCKS:]
+        self._figures = np.vstack([older, self._figures_of(copies)])
+        step, count = None, 0
+        while step is None and count < len(starts):
+            self._starts.append(int(starts[count]))
+            self._copies.append(copies[:, :, count])
+            count += 1
+            step = self._step(self._figures[: len(older) + count][-_KEPT_BLOCKS:])
+        self._tell(starts[:count], self._figures[len(older) :][:count])
+        return step
 
     def _refit(self) -> Step | None:
         """Learn from all but the newest blocks, which may belong to the next regime."""

@@ -86,7 +86,7 @@ def _best_peak(correlation: NDArray[np.float64], first: int, last: int) -> tuple
 
 
 def _distance(correlation: NDArray[np.float64] | float) -> NDArray[np.float64]:
-    return np.sqrt(2 * np.maximum(1 - np.asarray(correlation), 0), dtype=np.float64)
+    return np.asarray(np.sqrt(2 * np.maximum(1 - correlation, 0)))
 
 
 def _correlation(pair: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
@@ -101,7 +101,7 @@ def _correlation(pair: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
     no_head = total - np.hstack([start, np.cumsum(squares[:, :reach], axis=1)])
     no_tail = total - np.hstack([start, np.cumsum(squares[:, : -reach - 1 : -1], axis=1)])
     power = np.concatenate([(no_head[0] * no_tail[1])[:0:-1], no_tail[0] * no_head[1]])
-    return np.divide(products, np.sqrt(np.maximum(power, 1e-12)), dtype=np.float64)
+    return np.asarray(products / np.sqrt(np.maximum(power, 1e-12)))
 
 
 def _peak_between_samples(around: NDArray[np.float64]) -> tuple[float, float]:
@@ -119,4 +119,4 @@ def _peak_between_samples(around: NDArray[np.float64]) -> tuple[float, float]:
 def _sinc_weights() -> NDArray[np.float64]:
     away = np.arange(1 - _TAPS, _TAPS + 1)[:, None] - np.arange(_STEPS_A_SAMPLE) / _STEPS_A_SAMPLE
     weights = np.sinc(away) * np.i0(10 * np.sqrt(1 - (away / _TAPS) ** 2))
-    return np.divide(weights, weights.sum(axis=0), dtype=np.float64)
+    return np.asarray(weights / weights.sum(axis=0))

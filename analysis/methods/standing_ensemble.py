@@ -42,7 +42,7 @@ class StandingEnsemble:
         pieces = range(0, copies.shape[-1], 8 * _MOMENTS_AT_ONCE)
         forecasts = [self._forecast(copies[..., i : i + 8 * _MOMENTS_AT_ONCE]) for i in pieces]
         errors = np.abs(np.concatenate(forecasts, axis=-1) - copies[:, 0])
-        return np.log(errors + _ERROR_FLOOR, dtype=np.float32)
+        return np.asarray(np.log(errors + _ERROR_FLOOR))
 
     def _forecast(self, copies: NDArray[np.float32]) -> NDArray[np.float32]:
         inputs = _extended(copies[self.channels, self.lags])
@@ -51,7 +51,7 @@ class StandingEnsemble:
         trend = np.einsum("cmin,cmin->cmn", terms[:, :, _CENTERS:], inputs[:, :, :-1])
         votes = bumps + trend
         # Of three members, the one that is neither highest nor lowest.
-        return np.subtract(votes.sum(axis=1), votes.max(axis=1) + votes.min(axis=1), dtype="f4")
+        return np.asarray(votes.sum(axis=1) - votes.max(axis=1) - votes.min(axis=1))
 
 
 def fit_ensemble(copies: NDArray[np.float32]) -> StandingEnsemble:

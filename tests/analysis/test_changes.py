@@ -30,6 +30,11 @@ def test_steady_running_raises_no_alarm(ohm):
     assert (found.indices, found.reason) == ((), None)
 
 
+def test_chaos_that_falls_onto_a_limit_cycle_by_itself_is_no_second_change():
+    values = run((4990, 8060, 8060, 8060, 8060, 8060, 8060, 8060), 10_000, 3)
+    assert change_points(values).indices == pytest.approx([10_000], abs=WITHIN / 4)
+
+
 def test_each_of_several_steps_is_found_through_noise():
     found = change_points(run((math.inf, 4990, 16e3, 12e3), 10_000, 4, noise_v=0.02), rate_hz=20e3)
     assert found.times_s == pytest.approx([0.5, 1.0, 1.5], abs=0.05)
@@ -57,6 +62,11 @@ def test_the_lorenz_network_changes_to_the_sample():
     steady = change_points(lorenz_network(1)[:, 2400:])
     assert (steady.indices, steady.reason) == ((), None)
     assert "Too short" in change_points(lorenz_network(1, changing=True, noise=0.01)).reason
+
+
+def test_a_network_that_spikes_in_every_cycle_has_not_changed():
+    found = change_points(known.coupled_flows("rossler", 10, 0.02, 800, per_cycle=150.0))
+    assert (found.indices, found.reason) == ((), None)
 
 
 @settings(max_examples=5)

@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 
+from tests import signals as known
 from tests.benchmarks.timing import measure, parser, peer, print_table
 from tests.networks import CHANGES, lorenz_network
 from twinscope.analysis import ChangeDetector, change_points
@@ -87,6 +88,28 @@ def lorenz(runs):
     print_table(f"Ten Lorenz units, {2 * runs} changes", header, rows)
 
 
+def other_systems(most):
+    """Steady runs only: every alarm is false."""
+    flows = list(known.FLOWS)[:most]
+    cases = {
+        "one flow, 100 000 samples": [known.flow(name, 100_000, seed=1000) for name in flows],
+        "one map, 100 000 samples": [known.iterated_map(n, 100_000, seed=1000) for n in known.MAPS],
+        "filtered noise, 100 000 samples": [
+            known.noise(n, 100_000, seed=1000) for n in known.NOISES
+        ],
+        "ten coupled flows, 1500 samples at 200 a cycle": [
+            known.coupled_flows(name, 10, 0.02, 1500, per_cycle=200.0, seed=1000) for name in flows
+        ],
+    }
+    rows = []
+    for case, runs in cases.items():
+        # A few of the networks diverge.
+        results = [change_points(signals) for signals in runs if np.isfinite(signals).all()]
+        searched = sum(result.reason is None for result in results)
+        rows.append((case, len(results), searched, sum(len(result.indices) for result in results)))
+    print_table("Other systems, unchanging", ("Signals", "Runs", "Searched", "Alarms"), rows)
+
+
 def speed(samples):
     """The peer looks for changes of distribution, told that there is exactly one."""
     signals = run((14e3, 12e3), samples // 2, 1000)
@@ -106,7 +129,9 @@ def speed(samples):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("parts", nargs="*", help="steps, smallest, steady, lorenz or speed")
+    arguments.add_argument(
+        "parts", nargs="*", help="steps, smallest, steady, lorenz, others or speed"
+    )
     given = arguments.parse_args()
     runs = 1 if given.quick else 10
     parts = {
@@ -114,6 +139,7 @@ def main():
         "smallest": lambda: smallest_steps(runs // 2 or 1),
         "steady": lambda: steady(0.1 if given.quick else 10),
         "lorenz": lambda: lorenz(runs),
+        "others": lambda: other_systems(2 if given.quick else None),
         "speed": lambda: speed(20_000 if given.quick else 40_000),
     }
     change_points(run(20e3, 5000, 0))
