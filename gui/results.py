@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import QDialog, QGridLayout, QScrollArea, QWidget
+from PyQt5.QtCore import QEvent, QObject, Qt
+from PyQt5.QtGui import QWheelEvent
+from PyQt5.QtWidgets import QApplication, QDialog, QGridLayout, QScrollArea, QWidget
 
 from ..analysis.methods.result import Result
 from .chart_view import ChartView
@@ -11,7 +12,7 @@ from .controls import GAP, Label, button, column, row
 from .desk import Desk
 
 _COLUMNS = 2
-_PLOT_HEIGHT = 250
+_PLOT_HEIGHT = 280
 
 
 class ResultsDialog(QDialog):
@@ -32,13 +33,14 @@ class ResultsDialog(QDialog):
                 view = ChartView()
                 view.setFixedHeight(_PLOT_HEIGHT)
                 view.show_chart(chart)
+                view.plot.viewport().installEventFilter(self)
                 grid.addWidget(view, *divmod(place, _COLUMNS))
             body.addWidget(words)
             body.addLayout(grid)
         body.addStretch(1)
         page = QWidget()
         page.setLayout(body)
-        scroll = QScrollArea()
+        scroll = self.scroller = QScrollArea()
         scroll.setFrameShape(QScrollArea.NoFrame)
         scroll.setWidgetResizable(True)
         scroll.setWidget(page)
@@ -47,3 +49,10 @@ class ResultsDialog(QDialog):
         self.setLayout(column(scroll, row(None, export, button("Close", self.close), margin=10)))
         desk.offer_exports(self)
         self.resize(900, min(620, page.sizeHint().height() + 80))
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:  # noqa: N802
+        """Let the wheel scroll the page over a plot too; with Ctrl held it zooms."""
+        if isinstance(event, QWheelEvent) and not event.modifiers():
+            QApplication.sendEvent(self.scroller.verticalScrollBar(), event)
+            return True
+        return False

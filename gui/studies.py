@@ -133,7 +133,7 @@ class Studies(QWidget):
         def examine(capture: Capture, start: int, stop: int) -> Sequence[Result]:
             from ..analysis.workflows.chaos import examine
 
-            return examine(capture, start, stop)
+            return examine(capture, start, stop, progress=self._report)
 
         self._study("Testing for chaos", "Is it chaos?", examine)
 

@@ -214,7 +214,7 @@ def test_a_long_capture_is_never_read_whole_and_zooming_reads_detail(launch, hom
     assert overview.box.viewRange()[0][1] > 299
 
 
-@pytest.mark.parametrize(("entry", "word"), [(0, "dimension"), (1, "persistence"), (2, "hange")])
+@pytest.mark.parametrize(("entry", "word"), [(0, "Lyapunov"), (1, "persistence"), (2, "hange")])
 def test_the_further_methods_show_their_results(launch, captures, entry, word):
     window = launch(captures / "12k.h5")
     settled(window)
