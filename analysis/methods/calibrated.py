@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from .growth import ANY_DIMENSION, FEWEST_PAIRS, Sizes, false_fraction
+from .growth import FEWEST_PAIRS, Bounds, Sizes, false_fraction
 from .motion import Motion
 from .neighbors import nearest
 from .regression import fit, fitted
@@ -19,6 +19,8 @@ THRESHOLD, RATIO = 0.05, 6.0
 
 # Records of any length are thinned to the same number of points, and so to the same distances.
 _POINTS = 10_000
+# In more dimensions so few points are all far apart, and no pair can be false.
+_MOST_DIMENSIONS = 7
 # Every tenth point settles most cases; all are asked only if the threshold is within its error.
 _QUICK_QUERIES = 1000
 # The smallest jump that counts, in the next coordinate and between the others: in standard
@@ -51,11 +53,11 @@ class CalibratedTest:
     threshold: float
     _pairs: dict[tuple[int, int, int], _Pairs | None] = field(default_factory=dict)
 
-    def allowed(self, channel: int) -> range:
+    def bounds(self, channel: int) -> Bounds:
         """A closed orbit fits a plane, and no flow in a plane is chaotic (Poincaré–Bendixson)."""
         kind = self.motions[channel].kind
         least = (3 if kind == "chaotic" else 2) if self.channels[channel].smooth else 1
-        return range(least, 3 if kind == "periodic" else ANY_DIMENSION.stop)
+        return Bounds(least, 2, True) if kind == "periodic" else Bounds(least, _MOST_DIMENSIONS)
 
     def __call__(self, sizes: Sizes) -> dict[int, FalseFraction | None]:
         return {channel: self._measure(channel, sizes) for channel in sizes}
@@ -68,14 +70,15 @@ class CalibratedTest:
             if (pairs := self._pairs[key]) is None:
                 return None
             fraction = false_fraction(self._judge(pairs, channel, sizes), mutual=pairs.share_asked)
-            decides = sizes[channel] in self.allowed(channel)[:-1]
+            decides = sizes[channel] >= self.bounds(channel).least
             if not (decides and fraction.low <= self.threshold <= fraction.high):
                 break
         return fraction
 
     def _find_pairs(self, channel: int, size: int, queries: int) -> _Pairs | None:
         survey = self.channels[channel]
-        times = survey.times(_POINTS)
+        on_torus = self.motions[channel].kind == "quasi-periodic"
+        times = survey.times(_POINTS, between_samples=on_torus)
         points = survey.trace.at(times, _spacing(survey, size) * np.arange(size + 1))
         whole = complete(points)
         times, points = times[whole], points[:-1].compress(whole, axis=1)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from .subspace_result import FalseFraction, GrowthStep
 
-ANY_DIMENSION = range(1, 11)
 FEWEST_PAIRS = 100
 _BLOCKS = 20
 # Student's t at 97.5%, for a variance estimated from that many blocks.
@@ -23,6 +22,16 @@ PairTest: TypeAlias = Callable[[Sizes], Mapping[int, FalseFraction | None]]
 
 
 @dataclass(frozen=True, slots=True)
+class Bounds:
+    """The dimensions that a channel may end at."""
+
+    least: int
+    most: int
+    most_suffices: bool = False
+    """True if `most` is known to be enough; otherwise it is only where the search gives up."""
+
+
+@dataclass(frozen=True, slots=True)
 class Growth:
     sizes: Sizes
     """The channels that came to rest."""
@@ -31,13 +40,12 @@ class Growth:
     path: tuple[GrowthStep, ...]
 
 
-def grow(test: PairTest, allowed: Mapping[int, range], channels: int, threshold: float) -> Growth:
+def grow(test: PairTest, bounds: Mapping[int, Bounds], channels: int, threshold: float) -> Growth:
     """Start from all ones, and grow each channel whose false fraction exceeds the threshold.
 
-    A channel ends within its `allowed` dimensions, if theory narrows them. Otherwise one that is
-    still growing at the limit leaves, and the others go on without it.
+    A channel that is still growing at its limit leaves, and the others go on without it.
     """
-    sizes, starved, path = dict.fromkeys(allowed, 1), {}, []
+    sizes, starved, path = dict.fromkeys(bounds, 1), {}, []
     while sizes:
         fractions = test(sizes)
         if lost := {c: size for c, size in sizes.items() if fractions[c] is None}:
@@ -49,13 +57,13 @@ def grow(test: PairTest, allowed: Mapping[int, range], channels: int, threshold:
         growing = {
             c
             for c, fraction in fractions.items()
-            if sizes[c] < allowed[c].start or (fraction and fraction.value > threshold)
-            if sizes[c] < allowed[c][-1] or allowed[c].stop == ANY_DIMENSION.stop
+            if sizes[c] < bounds[c].least or (fraction and fraction.value > threshold)
+            if sizes[c] < bounds[c].most or not bounds[c].most_suffices
         }
         if not growing:
             break
         sizes = {c: size + (c in growing) for c, size in sizes.items()}
-        sizes = {c: size for c, size in sizes.items() if size in ANY_DIMENSION}
+        sizes = {c: size for c, size in sizes.items() if size <= bounds[c].most}
     return Growth(sizes, starved, tuple(path))
 
 

@@ -9,7 +9,7 @@ from .growth import COVERAGE, Sizes, block_variance
 from .motion import Motion
 from .neighbors import k_nearest
 from .survey import Survey
-from .trace import complete, spread_times
+from .trace import complete
 
 NO_ESTIMATE = (math.nan, (math.nan, math.nan))
 
@@ -34,11 +34,9 @@ def joint_dimension(
         return NO_ESTIMATE
     fastest = min((channels[c] for c in sizes), key=lambda channel: channel.period)
     count = min(_POINTS, round(_POINTS_A_CYCLE * fastest.cycles))
-    times = fastest.times(count)
     known = {c: motions[c] for c in sizes if c in motions and motions[c].kind != "noise-like"}
-    if all(channels[c].smooth for c in sizes) and any(m.kind == "periodic" for m in known.values()):
-        # A period of a whole number of samples would show only that many points of the orbit.
-        times = spread_times(fastest.values.size, count)
+    regular = any(motion.kind != "chaotic" for motion in known.values())
+    times = fastest.times(count, between_samples=regular and all(channels[c].smooth for c in sizes))
     points = np.vstack(
         [
             channels[c].trace.at(times, channels[c].delay.samples * np.arange(size))

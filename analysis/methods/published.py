@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .false_neighbors import false_pairs
-from .growth import FEWEST_PAIRS, Sizes, false_fraction
+from .growth import FEWEST_PAIRS, Bounds, Sizes, false_fraction
 from .motion import Motion
 from .subspace_result import FalseFraction
 from .survey import Survey
 
 THRESHOLD, RATIO = 0.005, 10.0
+BOUNDS = Bounds(1, 10)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -21,7 +21,10 @@ SPAN_DELAYS = _MEMORY + int(_HORIZONS[-1])
 # Correlations of neighbours' errors: enough if a cycle can be foreseen, and enough in any case.
 _SHARED, _PLAINLY_SHARED = 0.27, 0.5
 _MOST_UNFORESEEN = 0.65
-_CLIPPING_ALLOWANCE = 0.26
+# Dissipative chaos run backward lies at least 1.35 times as far from itself; noise, 0.9 to 1.1.
+_IRREVERSIBLE, _REVERSED_STATES = 1.2, 200
+# Without that sign, as in chaos that conserves energy, the correlation must be beyond doubt.
+_SHARED_IF_REVERSIBLE = 0.88
 _BLUR = 0.003
 _NORMAL_SCORES = np.array([NormalDist().inv_cdf(rank / 66) for rank in range(1, 66)])
 
@@ -34,6 +37,8 @@ class Recurrences:
     """Positions in `times`, by columns: a moment, then its nearest neighbours."""
     past: NDArray[np.float64]
     future: NDArray[np.float64]
+    irreversibility: float
+    """How many times farther from the record's states a state lies when it is run backward."""
 
     def noise(self) -> float:
         """Between neighbours the signal cancels, and what is rough in the difference is noise."""
@@ -73,10 +78,10 @@ class Recurrences:
         # Random kicks leave some structure too, but nothing that lasts a cycle (a map's one step).
         lasting = unforeseen[2 if channel.smooth else 0] < _MOST_UNFORESEEN
         needed = (_SHARED if lasting else _PLAINLY_SHARED) + 1 / math.sqrt(channel.cycles)
-        # So does a sensor that is not linear. Normal scores undo that, except where it has clipped.
-        sample = probe(channel.values)
-        at_extremes = float(np.mean((sample == sample[0]) | (sample == sample[-1])))
-        needed += min(_CLIPPING_ALLOWANCE, 4 * at_extremes)
+        # So does a sensor that is not linear. Normal scores undo that unless it clips or
+        # rectifies, and even then the noise looks the same backward.
+        if self.irreversibility < _IRREVERSIBLE:
+            needed = _SHARED_IF_REVERSIBLE
         if shared.max() <= needed or not in_normal_scores:
             return bool(shared.max() > needed)
         past, future = _normal_scores(channel, past, self.future)
@@ -108,17 +113,26 @@ def find_recurrences(channel: Survey) -> Recurrences | None:
     queries = np.arange(0, times.size, max(1, times.size // _QUERIES))
     # Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence.
     apart = math.ceil(channel.period * np.clip(channel.cycles / 10, 3, 50))
-    found, _ = k_nearest(
-        states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=queries
+    flipped = np.arange(0, times.size, max(1, times.size // _REVERSED_STATES))
+    found, distances = k_nearest(
+        np.hstack([states, states[::-1, flipped]]).T,
+        _NEIGHBORS,
+        theiler=apart,
+        times=np.r_[times, times[flipped]].astype(np.int64),
+        queries=np.r_[queries, times.size + np.arange(flipped.size)],
     )
-    members = np.vstack([queries, found.T])[:, (found >= 0).all(axis=1)]
+    real = (found >= 0) & (found < times.size)
+    nearest = np.where(real, distances, np.inf).min(axis=1)
+    forward, backward = (float(np.median(part)) for part in np.split(nearest, [queries.size]))
+    members = np.vstack([queries, found[: queries.size].T])[:, real[: queries.size].all(axis=1)]
     # Each moment counts once in a fit, however often it is a neighbour.
     rows, groups = np.unique(members, return_inverse=True)
     past = channel.trace.at(times[rows], -delay * np.arange(_MEMORY))
     future = channel.trace.at(times[rows], delay * _HORIZONS)
     if np.count_nonzero(complete(past, future)) < 8 * _MEMORY:
         return None
-    return Recurrences(channel, times[rows], groups.reshape(members.shape), past, future)
+    groups = groups.reshape(members.shape)
+    return Recurrences(channel, times[rows], groups, past, future, backward / forward)
 
 
 def _normal_scores(channel: Survey, *blocks: NDArray[np.float64]) -> list[NDArray[np.float64]]:

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-from .growth import ANY_DIMENSION
 from .motion import Motion
 from .recurrences import SPAN_DELAYS
 from .subspace_result import Cause
@@ -11,6 +10,7 @@ from .survey import Survey
 
 _FEWEST_SAMPLES, _FEWEST_CYCLES = 500, 25
 SURE_CYCLES = 100
+"""With fewer, rare states may not have occurred, and no verdict is firm."""
 _MOST_SWELL = 5
 
 
@@ -19,7 +19,8 @@ class Refusal(NamedTuple):
     detail: str
 
 
-UNRESOLVED = Refusal("unresolved", f"false neighbours remain at dimension {ANY_DIMENSION[-1]}")
+def unresolved(size: int) -> Refusal:
+    return Refusal("unresolved", f"false neighbours remain at dimension {size}")
 
 
 def unusable(channel: Survey | None, known_samples: int, theiler: int) -> Refusal | None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from . import calibrated, published, refusals
 from .delay import FLAT_DELAY, usable, window_for
 from .embedding import PerChannel, per_channel
-from .growth import ANY_DIMENSION, PairTest, grow
+from .growth import Bounds, PairTest, grow
 from .joint import joint_dimension
 from .motion import Motion, classify, reconciled
 from .quality import clipped_fraction, noise_level
@@ -18,8 +18,8 @@ from .subspace_result import ChannelDimension, FalseFraction, Method, curve_of
 from .subspace_result import SubspaceDimensions as SubspaceDimensions
 from .survey import Survey, survey
 
-# With fewer cycles, or more clipping, a dimension can be wrong without the fractions showing it.
-_FIRM_CYCLES, _FIRM_CLIPPING = refusals.SURE_CYCLES, 0.01
+# With more clipping, a dimension can be wrong without the fractions showing it.
+_FIRM_CLIPPING = 0.01
 
 
 def subspace_dimensions(
@@ -83,12 +83,12 @@ def subspace_dimensions(
     test: PairTest
     if method == "calibrated":
         test = ours = calibrated.CalibratedTest(active, known, theiler, ratio, threshold)
-        allowed = {c: ours.allowed(c) for c in active}
+        bounds = {c: ours.bounds(c) for c in active}
     else:
         test = published.PublishedTest(active, known, theiler, ratio)
-        allowed = dict.fromkeys(active, ANY_DIMENSION)
-    growth = grow(test, allowed, count, threshold)
-    refused |= {c: refusals.UNRESOLVED for c in active if c not in growth.sizes}
+        bounds = dict.fromkeys(active, published.BOUNDS)
+    growth = grow(test, bounds, count, threshold)
+    refused |= {c: refusals.unresolved(bounds[c].most) for c in active if c not in growth.sizes}
     refused |= {c: refusals.starved(active[c], m, theiler) for c, m in growth.starved.items()}
 
     def describe(c: int) -> ChannelDimension:
@@ -98,8 +98,8 @@ def subspace_dimensions(
             name=str(names[c]),
             dimension=size,
             firm=size is not None
-            and _is_clear(curve_of(growth.path, c), size, allowed[c], threshold)
-            and active[c].cycles >= _FIRM_CYCLES
+            and _is_clear(curve_of(growth.path, c), size, bounds[c], threshold)
+            and active[c].cycles >= refusals.SURE_CYCLES
             and clipped <= _FIRM_CLIPPING,
             cause=refusal.cause if refusal else None,
             reason=": ".join(refusal) if refusal else None,
@@ -144,10 +144,10 @@ def _checked_settings(
     return threshold, ratio
 
 
-def _is_clear(curve: dict[int, FalseFraction], size: int, allowed: range, threshold: float) -> bool:
+def _is_clear(curve: dict[int, FalseFraction], size: int, bounds: Bounds, threshold: float) -> bool:
     """Say whether the intervals rule out both one dimension more and one fewer."""
     enough = curve[size].high <= threshold
-    return enough and (size == allowed.start or curve[size - 1].low > threshold)
+    return enough and (size == bounds.least or curve[size - 1].low > threshold)
 
 
 def _noise_fraction(channel: Survey | None, motion: Motion | None) -> float | None:

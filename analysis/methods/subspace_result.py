@@ -44,7 +44,7 @@ class ChannelDimension:
     name: str
     dimension: int | None
     firm: bool
-    """False if the sampling error alone could have given another dimension, or there is none."""
+    """False if sampling error, a short record or clipping could have changed the dimension."""
     cause: Cause | None
     """Why there is no dimension, in a word or two."""
     reason: str | None
@@ -53,6 +53,7 @@ class ChannelDimension:
     """Periodic, quasi-periodic, chaotic or noise-like; `None` if the channel is flat or short."""
     clipped_fraction: float
     missing_samples: int
+    """Gaps, and rare values far outside the signal's range. No vector touches one."""
     noise_fraction: float | None
     """The noise estimated in the channel, as a share of its standard deviation."""
     delay: Delay
@@ -76,7 +77,7 @@ class ChannelDimension:
         if self.clipped_fraction:
             remarks.append(f"clipped in {100 * self.clipped_fraction:.2g}% of the samples")
         if self.missing_samples:
-            remarks.append(f"{self.missing_samples} missing samples left out")
+            remarks.append(f"samples left out as gaps or glitches: {self.missing_samples}")
         return tuple(remarks)
 
     def summary(self) -> str:

@@ -41,12 +41,14 @@ class Survey:
         spreads = known[: known.size // 4 * 4].reshape(4, -1).std(axis=1)
         return float(spreads.max() / max(spreads.min(), 1e-9))
 
-    def times(self, count: int) -> NDArray[np.float64]:
+    def times(self, count: int, *, between_samples: bool = False) -> NDArray[np.float64]:
         """Spread up to `count` of the trace's own instants over the record.
 
-        Between them an undersampled spike would be misread, differently for each point.
+        Between samples, a spike would be misread, differently for each point. But a regular
+        motion whose period is a whole number of samples shows its whole orbit only there.
         """
-        return np.floor(spread_times(self.trace.values.size, count)) * self.trace.stride
+        places = spread_times(self.trace.values.size, count)
+        return (places if between_samples and self.smooth else np.floor(places)) * self.trace.stride
 
 
 def survey(values: NDArray[np.float64], delay: int | None, *, limit_delay: bool) -> Survey:

@@ -6,7 +6,7 @@ from functools import cache
 from numpy.typing import ArrayLike
 
 from .false_neighbors import false_neighbors
-from .growth import Sizes, grow
+from .growth import Bounds, Sizes, grow
 from .signals import standardized
 from .subspace_result import FalseFraction
 
@@ -30,11 +30,11 @@ def thresholds_giving(
         shares = measure(tuple(sizes.values()))
         return {c: FalseFraction(share, share, share) for c, share in enumerate(shares)}
 
-    allowed = {c: range(1, size + 2) for c, size in wanted.items()}
+    bounds = {c: Bounds(1, size + 1) for c, size in wanted.items()}
     ranges: list[tuple[float, float]] = []
     low = 0.0
     while low < 1:
-        growth = grow(test, allowed, len(wanted), low)
+        growth = grow(test, bounds, len(wanted), low)
         met = (fraction.value for step in growth.path for fraction in step.fractions if fraction)
         high = min((share for share in met if share > low), default=1.0)
         if growth.sizes == wanted:
