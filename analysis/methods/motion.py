@@ -39,15 +39,17 @@ class Motion:
 
 
 def classify(channel: Survey) -> Motion | None:
-    """Say what kind of motion a channel shows; `None` if gaps leave too little of it."""
+    """Say what kind of motion a channel shows; `None` if it has too few distinct states."""
     repeat = best_repeat(channel)
+    wander = min(_MOST_WANDER, _WANDER_A_CYCLE * channel.cycles)
+    if repeat.mismatch < _EXACT_REPEAT and repeat.wander < wander:
+        return Motion("periodic", repeat.mismatch)
     recurrences = find_recurrences(channel)
     if recurrences is None:
         return None
     # Noise would spoil a repeat, so it is no larger than the mismatch.
     noise = min(recurrences.noise(), repeat.mismatch)
     quiet = noise < _MOST_NOISE
-    wander = min(_MOST_WANDER, _WANDER_A_CYCLE * channel.cycles)
     # What is rough in a flow cannot be interpolated between samples, nor can its rounding.
     rough = math.sqrt(np.mean(roughness(channel.trace.values) ** 2)) if channel.smooth else 0
     unrepeatable = math.hypot(rough / 8, channel.step / 3) if channel.smooth else 0

@@ -103,7 +103,7 @@ class Recurrences:
 
 
 def find_recurrences(channel: Survey) -> Recurrences | None:
-    """Return `None` if gaps leave too little of the channel."""
+    """Return `None` if the channel has too few distinct states, for gaps or coarse steps."""
     delay, times = channel.own_delay, channel.times(_STATES)
     states = channel.trace.at(times, -delay * np.arange(_COORDINATES))
     whole = complete(states) & (times >= _MEMORY * delay)

@@ -63,6 +63,8 @@ def starved(channel: Survey, size: int, theiler: int) -> Refusal:
     if channel.values.size < needed:
         why = f" for dimension {size} at this delay and Theiler window"
         return _too_short(channel.values.size, needed, why)
+    if channel.known_samples == channel.values.size:
+        return Refusal("unresolved", "it takes too few distinct values; try a smaller range")
     unbroken = SPAN_DELAYS * channel.own_delay + size * channel.delay.samples
     return Refusal("too short", f"gaps leave too few whole stretches of {unbroken} samples")
 

@@ -55,6 +55,8 @@ def main():
             for family, counts in families.items()
         ],
     )
+    if not certainties:
+        return
     print_table(
         "Calibrated dimensions, by how sure they claimed to be",
         ["certainty", "right", "wrong"],

@@ -44,7 +44,8 @@ def _ring(name, copies, strength):
     )
 
 
-def _simulated(system, **coupling):
+def _simulated(system, value):
+    coupling = {"resistance_ohm" if system == "circuit" else "strength": value}
     usual_per_cycle = 18 if system == "circuit" else 21
 
     def make(n, per_cycle, seed):
@@ -92,21 +93,16 @@ def _systems(
             (THREE,) * copies,
             _ring(name, copies, strength),
         )
-    for ohm in ohms:
-        make = _simulated("circuit", resistance_ohm=ohm)
-        yield "weakly coupled", f"circuit at {ohm:g}", (THREE, THREE), make
-    for strength in strengths:
-        make = _simulated("system2", strength=strength)
-        yield "weakly coupled", f"system 2 at {strength}", (THREE, THREE), make
-    for ohm in locked_ohms:
-        make = _simulated("circuit", resistance_ohm=ohm)
-        yield "synchronized", f"circuit at {ohm:g}", (LOCKED, LOCKED), make
-    for strength in locked_strengths:
-        make = _simulated("system2", strength=strength)
-        yield "synchronized", f"system 2 at {strength}", (LOCKED, LOCKED), make
-    for strength in hyper:
-        make = _simulated("system3", strength=strength)
-        yield "hyperchaos", f"system 3 at {strength}", (THREE, OVER_THREE), make
+    simulated = (
+        ("weakly coupled", "circuit", ohms, (THREE, THREE)),
+        ("weakly coupled", "system2", strengths, (THREE, THREE)),
+        ("synchronized", "circuit", locked_ohms, (LOCKED, LOCKED)),
+        ("synchronized", "system2", locked_strengths, (LOCKED, LOCKED)),
+        ("hyperchaos", "system3", hyper, (THREE, OVER_THREE)),
+    )
+    for family, system, couplings, right in simulated:
+        for coupling in couplings:
+            yield family, f"{system} at {coupling:g}", right, _simulated(system, coupling)
     for name, right in maps.items():
         yield "maps", name, (right,), _maps(name)
     yield "maps", " + ".join(maps), tuple(maps.values()), _maps(*maps)
@@ -116,7 +112,7 @@ def _systems(
         yield "noise", name, (NONE,), _noise(name)
     for name in flows[:3]:
         yield "scrambled chaos", name, (NONE,), _scrambled(_flows(name))
-    circuit = _simulated("circuit", resistance_ohm=ohms[-1])
+    circuit = _simulated("circuit", ohms[-1])
     yield "scrambled chaos", "circuit", (NONE, NONE), _scrambled(circuit)
     for name, dead in (("flat", _dead), *((name, _noise(name)) for name in noises[:2])):
         yield "beside a dead channel", name, (THREE, NONE), _beside(_flows(flows[0]), dead)
