@@ -21,7 +21,6 @@ from .threads import in_parallel, spans
 MAX_DIMENSION = 1000
 """Coordinates of all channels together."""
 
-_SAMPLES_SEARCHED_SIDE_BY_SIDE = 1_000_000
 _NO_PAIRS = "No point has a distinct neighbour: the signal is flat, or nearly all gaps."
 
 
@@ -109,10 +108,9 @@ def fnn_curve(
         by_ratio, by_size, _ = signals.verdicts([dimension], [delay], theiler, ratio, size)[:, 0]
         return _fractions([by_ratio, by_size, by_ratio | by_size])
 
-    # Whole searches side by side keep every core busy, but each needs memory of its own.
-    each = in_parallel if values.size <= _SAMPLES_SEARCHED_SIDE_BY_SIDE else map
-    slowest_first = list(each(test, range(highest, 0, -1)))
-    by_ratio, by_size, combined = np.array(slowest_first[::-1]).T.copy()
+    # From the top down, so that each search fits into the memory that the last one gave back.
+    downward = [test(dimension) for dimension in range(highest, 0, -1)]
+    by_ratio, by_size, combined = np.array(downward[::-1]).T.copy()
     return FnnCurve(by_ratio, by_size, combined, delay, theiler, ratio, size_ratio)
 
 
@@ -184,7 +182,7 @@ class _Signals:
             raise ValueError(_NO_PAIRS)
         verdicts = np.empty((3, len(following), len(found)), dtype=bool)
         test = partial(_test, cloud.values, following, found, distances, ratio, size, verdicts)
-        in_parallel(lambda span: test(*span), spans(len(found), 16384))
+        in_parallel(lambda span: test(*span), spans(len(found), 8192))
         return verdicts if paired.all() else verdicts.compress(paired, axis=2)
 
 

@@ -21,7 +21,7 @@ from .threads import in_parallel, spans
 def distances_to(cloud: Cloud, found: NDArray[np.int64]) -> NDArray[np.float64]:
     """Measure from each row to the row found for it: not squared, and infinite for -1."""
     distances = np.empty(len(found))
-    in_parallel(lambda span: _measure(cloud, found, distances, *span), spans(len(found), 16384))
+    in_parallel(lambda span: _measure(cloud, found, distances, *span), spans(len(found), 8192))
     return distances
 
 

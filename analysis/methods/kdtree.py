@@ -26,7 +26,7 @@ _Slots: TypeAlias = NDArray[np.int64]
 
 MAX_LEVELS = 8
 
-_SMALLEST_JOB = 16384
+_SMALLEST_JOB = 12288
 
 # For each mask of 8 bits: the lanes whose bit is set, and then the others.
 _SET_BITS_FIRST = np.argsort(
