@@ -3,13 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 _CAPTURING = "Capturing"
 _ANALYSIS = "Analysis"
 
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
+System = Annotated[
+    Literal["circuit", "system2", "system3"],
+    Argument(help="The circuit pair, or the paper's equations 2 or 3.", case_sensitive=False),
+]
 Seconds = Annotated[
     float | None, Option("--seconds", help="How long to run.", show_default="until Ctrl-C")
 ]

@@ -1,8 +1,8 @@
 """`twinscope scan`: reads a simulated system at many couplings."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from . import batches, options
 from .readings import with_reading_options
@@ -13,10 +13,7 @@ if TYPE_CHECKING:
 
 @with_reading_options
 def scan(
-    system: Annotated[
-        Literal["circuit", "system2", "system3"],
-        Argument(help="The circuit pair, or the paper's equations 2 or 3.", case_sensitive=False),
-    ] = "circuit",
+    system: options.System = "circuit",
     ohms: Annotated[
         str | None,
         Option(

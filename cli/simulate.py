@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from . import options
 from .output import progress_bar, say
@@ -17,10 +17,7 @@ _DIGITIZER = "Digitiser (the paper's systems have none unless one of these is gi
 
 def simulate(
     out: Annotated[Path, Option("--out", help="The capture to write (.h5).")],
-    system: Annotated[
-        Literal["circuit", "system2", "system3"],
-        Argument(help="The circuit pair, or the paper's equations 2 or 3.", case_sensitive=False),
-    ] = "circuit",
+    system: options.System = "circuit",
     ohms: Annotated[
         str | None,
         Option(

@@ -28,7 +28,7 @@ T = TypeVar("T")
 INTERRUPTED = Ending("interrupted", "The program or the computer stopped during the recording.")
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_DAMAGE = (OSError, RuntimeError, KeyError, ValueError, TypeError, IndexError, AttributeError)
+_DAMAGE = (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, OverflowError)
 _ATTEMPTS_WHILE_GROWING = 5
 _ROWS_AT_ONCE = 1024
 _SAMPLES_AT_ONCE = 2**20
