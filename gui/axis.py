@@ -35,8 +35,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         numbers = (10**value if self.logMode else value + 0.0 for value in values)
-        digits = 3 if self.logMode else 12
-        return [f"{number:.{digits}g}".replace("e-0", "e-").replace("-", "−") for number in numbers]
+        digits = 6 if self.logMode else 12
+        return [
+            f"{number:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("-", "−")
+            for number in numbers
+        ]
 
 
 def _round_step(least: float) -> float:
