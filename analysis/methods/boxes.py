@@ -14,7 +14,8 @@ MOST_AXES = 6
 """More would leave too few of a code's 63 bits for each. A projection keeps a low dimension."""
 
 _MOST_LEVELS = 30
-_GRID_POINTS, _FEWEST_TURNS, _MOST_TURNS = 100_000, 2, 12
+_MOST_SLIVERS = 3
+_GRID_POINTS, _FEWEST_TURNS, _MOST_TURNS = 300_000, 2, 24
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,7 +26,8 @@ class BoxCounts:
     occupied: NDArray[np.float64]
     single: NDArray[np.float64]
     """Boxes that hold one distinct point."""
-    double: NDArray[np.float64]
+    missed: NDArray[np.float64]
+    """An estimate of the boxes that the set enters, but none of the points."""
     turns: int
 
 
@@ -39,45 +41,59 @@ def count_boxes(axes: NDArray[np.float64]) -> BoxCounts:
     spread = ((np.arange(256, dtype=np.uint64)[:, None] >> bits & 1) << bits * count).sum(axis=1)
     random = np.random.default_rng(0)
     grids = turns * STEPS_AN_OCTAVE
-    rotations = np.linalg.qr(random.normal(size=(grids, count, count)))[0]
+    rotations = np.linalg.qr(random.normal(size=(turns, count, count)))[0]
     shifts = random.uniform(1, 3, (grids, count))
     sides = 4 * 2 ** (np.arange(STEPS_AN_OCTAVE) / STEPS_AN_OCTAVE)
 
     def tally(grid: int) -> NDArray[np.int64]:
-        cells = (2**levels - 1) / sides[grid % STEPS_AN_OCTAVE]
+        turn, side = divmod(grid, STEPS_AN_OCTAVE)
+        cells = (2**levels - 1) / sides[side]
         codes = np.zeros(points, np.uint64)
-        _encode(axes, cells * rotations[grid], cells * shifts[grid], spread, levels, codes)
+        _encode(axes, cells * rotations[turn], cells * shifts[grid], spread, levels, codes)
         codes.sort()
         return _tally(codes, count, levels)
 
-    tallies = np.array(in_parallel(tally, range(grids))).reshape(turns, STEPS_AN_OCTAVE, 3, levels)
-    occupied, single, double = tallies.mean(axis=0).transpose(1, 2, 0).reshape(3, -1)
+    tallies = np.array(in_parallel(tally, range(grids))).reshape(turns, STEPS_AN_OCTAVE, 4, levels)
+    occupied, single, double, triple = tallies.mean(axis=0).transpose(1, 2, 0).reshape(4, -1)
     sizes = np.outer(2.0 ** np.arange(levels), sides).ravel() / (2**levels - 1)
-    return BoxCounts(sizes, occupied, single, double, turns)
+    return BoxCounts(sizes, occupied, single, _missed(single, double, triple), turns)
+
+
+def _missed(
+    single: NDArray[np.float64], double: NDArray[np.float64], triple: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Continue the numbers of boxes with three, two and one points to those with none.
+
+    If the boxes' shares of the set are gamma-distributed, (k + 1) f(k + 1) / f(k) is linear in k.
+    """
+    first, second = (2 * double + 1) / (single + 1), (3 * triple + 1) / (double + 1)
+    return np.asarray(single / np.clip(2 * first - second, first / _MOST_SLIVERS, first))
 
 
 def _tally(codes: NDArray[np.uint64], count: int, levels: int) -> NDArray[np.int64]:
-    """Give the boxes that are occupied, single and double, at each level from the finest."""
+    """Give the boxes that are occupied, and those with 1, 2 and 3 points, at each level from the finest."""
     changes = codes[1:] ^ codes[:-1]
     # The exponent of a float is the highest bit, and so the last level at which two codes differ.
     highest = changes[changes > 0].astype(np.float64).view(np.int64) >> 52
-    steps = np.zeros((3, levels + 2), np.int64)
+    steps = np.zeros((4, levels + 2), np.int64)
     last_level = np.minimum(np.arange(64) // count + 1, levels)
-    _mark(np.concatenate(([levels], last_level[highest - 1023], [levels, 0])), steps)
+    _mark(np.concatenate(([levels], last_level[highest - 1023], [levels, 0, 0])), steps)
     return np.asarray(steps.cumsum(axis=1)[:, :levels])
 
 
 @kernel
 def _mark(walls: NDArray[np.int64], steps: NDArray[np.int64]) -> None:
     """Wall i, before point i, stands at the levels below its value. Note where counts change."""
-    for i in range(len(walls) - 2):
-        before, after, beyond = walls[i], walls[i + 1], walls[i + 2]
-        steps[0, before] -= 1
-        steps[1, min(before, after)] -= 1
-        steps[2, after] += 1
-        steps[2, max(after, min(before, beyond))] -= 1
-    steps[0, 0] += len(walls) - 2
-    steps[1, 0] += len(walls) - 2
+    for i in range(len(walls) - 3):
+        steps[0, walls[i]] -= 1
+        inner = 0
+        for held in range(1, 4):
+            outer = min(walls[i], walls[i + held])
+            if inner < outer:
+                steps[held, inner] += 1
+                steps[held, outer] -= 1
+            inner = max(inner, walls[i + held])
+    steps[0, 0] += len(walls) - 3
 
 
 @kernel

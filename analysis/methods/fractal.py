@@ -13,14 +13,16 @@ from .neighbors import checked_theiler
 from .pairs import RADII, count_pairs
 from .regression import fitted
 from .result import Record, Result
-from .scaling import FEWEST_STEPS, STEP, STEPS_AN_OCTAVE, scaling_range
+from .scaling import FEWEST_STEPS, SOLID, STEPS_AN_OCTAVE, scaling_range
 
 Kind: TypeAlias = Literal["box-counting", "correlation"]
 
 MAX_COORDINATES, MAX_VALUES = 200, 100_000_000
 _FEWEST_POINTS = 200
-_FEWEST_BOXES, _MOST_SINGLE = 12, 0.3
+_LARGEST_BOX, _MOST_SINGLE = 0.4, 0.3
 _FEWEST_PAIRS, _LARGEST_SHARE = 100, 0.1
+# Boxes that stick out make a ball count as wider by this share of their side; other shapes, more.
+_OVERHANG = 0.7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,20 +116,26 @@ def box_counting_dimension(points: ArrayLike) -> FractalDimension:
     """Find d in N(ε) ∝ ε^-d, where N boxes of side ε cover points of shape (n, coordinates).
 
     Counts are averaged over turned and shifted grids. Boxes that the set visits but the sample
-    missed are estimated from those with one and two points (Chao, 1984). Rows with NaN are left
+    missed are estimated from those with one, two and three points. Rows with NaN are left
     out. Where no range of sizes scales, `dimension` is `None` and `reason` says why.
     """
     blank, axes, _, unit = _prepared("box-counting", points)
     if blank.reason:
         return blank
     boxes = count_boxes(np.ascontiguousarray(axes[:MOST_AXES]))
-    missed = boxes.single**2 / (2 * boxes.double + 2)
+    missed = boxes.missed
     sparse = np.flatnonzero(boxes.single > _MOST_SINGLE * boxes.occupied)
     shown = np.arange(len(missed)) > sparse.max(initial=0)
-    counts = (boxes.occupied + missed)[shown]
-    blank = replace(blank, sizes=unit * boxes.sizes[shown], curve=counts)
+    sides, counts = boxes.sizes[shown], (boxes.occupied + missed)[shown]
+    blank = replace(blank, sizes=unit * sides, curve=counts)
     errors = np.hypot(0.3 * missed[shown], np.sqrt(counts / boxes.turns) / 2) / counts
-    return _fitted(blank, counts >= _FEWEST_BOXES, -np.log(counts), errors, len(axes))
+    # However large the boxes, one is occupied. That one does not scale.
+    usable = sides <= _LARGEST_BOX
+    result = _fitted(blank, usable, -np.log(np.maximum(counts - 1, 0.1)), errors, len(axes))
+    if result.dimension and result.dimension > SOLID * len(axes) > 1:
+        logs = result.dimension * np.log1p(_OVERHANG * sides) - np.log(counts)
+        return _fitted(blank, usable, logs, errors, len(axes))
+    return result
 
 
 def correlation_dimension(
@@ -170,9 +178,11 @@ def _fitted(
     if np.count_nonzero(usable) <= FEWEST_STEPS:
         why = "too few distinct points for a set of this many dimensions"
         return replace(blank, reason=f"no scaling range: {why}")
-    found = scaling_range(logs[usable], errors[usable], noise_slope=axes)
+    found = scaling_range(
+        logs[usable], errors[usable], axes, thin_edges=blank.kind == "box-counting"
+    )
     if found is None:
-        why = f"the slope is steady over no {math.exp(FEWEST_STEPS * STEP):.0f}-fold range of sizes"
+        why = "the slope is not steady over even a fourfold range of sizes"
         return replace(blank, reason=f"no scaling range: {why}")
     low, high = blank.sizes[usable][[found.first, found.last]].tolist()
     return replace(blank, dimension=found.slope, uncertainty=found.error, scaling_range=(low, high))

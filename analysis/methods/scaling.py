@@ -2,17 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-STEPS_AN_OCTAVE = 4
-STEP = math.log(2) / STEPS_AN_OCTAVE
-"""Between the logarithms of successive sizes."""
+Floats: TypeAlias = NDArray[np.float64]
 
+STEPS_AN_OCTAVE = 4
 FEWEST_STEPS = 2 * STEPS_AN_OCTAVE
+_STEP = math.log(2) / STEPS_AN_OCTAVE
+
+# A narrow range can look straight by chance, and is charged this share of its slope over its width.
 _NARROWNESS = 0.05
-_MOST_DRIFT = 0.06
+_MOST_SCATTER = 0.05
+# A set is solid if its slope is over this share of its axes. Its edges then count for more.
+SOLID = 0.82
+# For a thin set and a solid one: how much of an allowance for edges is itself in doubt.
+_EDGE_DOUBTS = 0.1, 0.05
+_MOST_EDGE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,59 +32,67 @@ class Scaling:
     last: int
     slope: float
     error: float
-    """About two standard errors: the counting error, and the drift of the slope in the range."""
+    """About two standard errors: of counting, of the slope's drift, and of the edges."""
 
 
-def scaling_range(
-    logs: NDArray[np.float64], errors: NDArray[np.float64], *, noise_slope: float
-) -> Scaling | None:
+def scaling_range(logs: Floats, errors: Floats, axes: int, *, thin_edges: bool) -> Scaling | None:
     """Choose the range whose slope is best known. `logs` rise from the smallest size on.
 
-    Noise gives a straight part too, with `noise_slope`, below that of the set which it blurs.
-    The set's own is then preferred.
+    A set's edges flatten the curve in proportion to the size. The fit allows for that in a solid
+    set, and with `thin_edges` in any. Noise gives a straight part too, as steep as there are
+    `axes`, below that of the set which it blurs; the set's own is then preferred.
     """
-    found = sorted(_candidates(logs, errors), key=lambda candidate: candidate[0])
-    if not found:
+    # Widths an eighth apart are choice enough.
+    widths = np.unique(np.geomspace(FEWEST_STEPS, len(logs) - 1, 16).round().astype(int)).tolist()
+    found = np.hstack(
+        [_ranges(logs, errors, steps, axes, thin_edges=thin_edges) for steps in widths]
+    )
+    if found.size == 0:
         return None
-    best = found[0][1]
-    if best.slope > noise_slope - 0.15:
-        above = (s for _, s in found if s.first >= best.last and s.slope < best.slope - 0.3)
-        return next(above, best)
-    return best
+    best = _typical(found)
+    beyond = (found[0] >= best.last) & (found[2] < best.slope - 0.3)
+    return _typical(found[:, beyond]) if best.slope > axes - 0.15 and beyond.any() else best
 
 
-def _candidates(
-    logs: NDArray[np.float64], errors: NDArray[np.float64]
-) -> list[tuple[float, Scaling]]:
-    """For each width, give the straight ranges with their costs."""
-    found = []
-    for steps in range(FEWEST_STEPS, len(logs)):
-        slopes = _slopes(logs, steps)
-        half = steps // 2
-        drift = _windows(_slopes(logs, half), steps - half).std(axis=1)
-        counting = np.sqrt(_windows(errors**2, steps) @ np.abs(_weights(steps))) / math.sqrt(
-            steps * STEP
-        )
-        error = 2 * np.hypot(drift, counting)
-        cost = np.hypot(error, _NARROWNESS * slopes / (steps * STEP))
-        straight = (slopes > 0.05) & (
-            np.hypot(drift, counting) < _MOST_DRIFT * np.sqrt(slopes.clip(0))
-        )
-        found += [
-            (float(cost[i]), Scaling(int(i), int(i) + steps, float(slopes[i]), float(cost[i])))
-            for i in np.flatnonzero(straight)
-        ]
-    return found
+def _typical(ranges: Floats) -> Scaling:
+    """Of the ranges that are nearly the best, pick one whose slope agrees with the others'."""
+    _, _, slopes, errors = ranges
+    usual = np.average(slopes, weights=(errors.min() / errors) ** 8)
+    first, last, slope, error = ranges[:, np.argmin(np.hypot(errors, 5 * (slopes - usual)))]
+    return Scaling(int(first), int(last), float(slope), float(error))
 
 
-def _windows(values: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
-    return np.lib.stride_tricks.sliding_window_view(values, steps + 1)
+def _ranges(logs: Floats, errors: Floats, steps: int, axes: int, *, thin_edges: bool) -> Floats:
+    """Give the straight ranges of one width, as columns of first, last, slope and error."""
+    width, half = steps * _STEP, steps // 2
+    plain = _slopes(logs, steps)
+    # The slopes of a range's parts, each half as wide, show how straight it is.
+    parts = _slopes(logs, half)[np.arange(len(plain))[:, None] + np.arange(steps - half + 1)]
+    parts -= parts.mean(axis=1, keepdims=True)
+    bend = np.exp(_STEP * np.arange(-steps, 1))
+    edge, edge_parts = _slopes(bend, steps), _slopes(bend, half)
+    edge_parts -= edge_parts.mean()
+
+    # The allowance that makes the parts most alike, at a price for what it adds to the slope.
+    solid = plain > SOLID * axes
+    price = (np.take(_EDGE_DOUBTS, solid) * edge) ** 2
+    amount = -np.mean(parts * edge_parts, axis=1) / (np.mean(edge_parts**2) + price)
+    amount = amount.clip(0, _MOST_EDGE * plain.clip(0) * (solid | thin_edges))
+    slopes = plain + amount * edge
+
+    drift = np.mean((parts + amount[:, None] * edge_parts) ** 2, axis=1)
+    counting = np.correlate(errors**2, np.abs(_weights(steps))) / width
+    variance = drift + counting + amount**2 * price
+    error = np.sqrt(4 * variance + (_NARROWNESS * slopes / width) ** 2 + (amount * edge / 4) ** 2)
+    first = np.flatnonzero((slopes > 0.05) & (variance < _MOST_SCATTER**2 * slopes))
+    return np.array([first, first + steps, slopes[first], error[first]])
 
 
-def _weights(steps: int) -> NDArray[np.float64]:
-    x = STEP * (np.arange(steps + 1) - steps / 2)
-    return np.asarray(x / np.sum(x**2))
+@cache
+def _weights(steps: int) -> Floats:
+    x = _STEP * (np.arange(steps + 1) - steps / 2)
+    return np.asarray(x / (x @ x))
 
 
-def _slopes(logs: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
+def _slopes(logs: Floats, steps: int) -> Floats:
     return np.correlate(logs, _weights(steps))

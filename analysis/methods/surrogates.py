@@ -1,6 +1,5 @@
 """Tests whether signals are more than linear noise, seen through a sensor that may be curved."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import refusals
-from .chart import Chart, Guide, Series
+from .chart import Chart, Series
 from .delay import usable
 from .gaps import longest_stretch
 from .iaaft import Shuffler, generator
