@@ -8,6 +8,7 @@ from twinscope.analysis import subspace_dimensions
 
 METHODS = ("calibrated", "published")
 VERDICTS = ("right", "undetermined", "wrong")
+BY_FRACTION, BY_BOUND = "chaotic 3, by its false fractions", "chaotic 3, by the lower bound"
 
 
 def verdict(case, dimensions):
@@ -30,8 +31,11 @@ def score(cases, methods=METHODS, *, tell=lambda line: None):
                 continue
             if found != "right" or case.family == "hyperchaos":
                 tell(f"{found}: {case.name} ({case.recording}) reads {result.dimensions}")
-            for channel, right in zip(result.channels, case.right, strict=True):
+            for c, (channel, right) in enumerate(zip(result.channels, case.right, strict=True)):
                 certainties[channel.certainty, channel.dimension in right] += 1
+                if channel.motion == "chaotic" and channel.dimension == 3:
+                    bound = result.curve(c)[2].value <= result.threshold
+                    certainties[BY_BOUND if bound else BY_FRACTION, 3 in right] += 1
     return families, certainties
 
 
@@ -58,11 +62,11 @@ def main():
     if not certainties:
         return
     print_table(
-        "Calibrated dimensions, by how sure they claimed to be",
-        ["certainty", "right", "wrong"],
+        "Calibrated dimensions, by how sure they claimed to be and what decided them",
+        ["dimension", "right", "wrong"],
         [
             [word, certainties[word, True], certainties[word, False]]
-            for word in ("firm", "marginal")
+            for word in ("firm", "marginal", BY_FRACTION, BY_BOUND)
         ],
     )
 
