@@ -114,9 +114,8 @@ class CalibratedTest:
         for other, size in sizes.items():
             if other != channel:
                 partner = self.channels[other]
-                apart = np.nan_to_num(
-                    pairs.differences(partner, _spacing(partner, size) * np.arange(size))
-                )
+                offsets = _spacing(partner, size) * np.arange(size, dtype=np.float64)
+                apart = np.nan_to_num(pairs.differences(partner, offsets))
                 left = jumps - fitted(fit(apart, jumps, blur=0.03), apart)
                 if np.sum(left**2) < (1 - _LEAST_INFLUENCE) * np.sum(jumps**2):
                     jumps = left

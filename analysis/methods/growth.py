@@ -45,7 +45,8 @@ def grow(test: PairTest, bounds: Mapping[int, Bounds], channels: int, threshold:
 
     A channel that is still growing at its limit leaves, and the others go on without it.
     """
-    sizes, starved, path = dict.fromkeys(bounds, 1), {}, []
+    sizes, path = dict.fromkeys(bounds, 1), []
+    starved: dict[int, int] = {}
     while sizes:
         fractions = test(sizes)
         if lost := {c: size for c, size in sizes.items() if fractions[c] is None}:

@@ -24,7 +24,7 @@ def is_flat(values: NDArray[np.float64]) -> bool:
     """Say whether a channel, rare glitches aside, takes no more than two values."""
     sample = probe(values)
     rare = sample.size // 500
-    return np.count_nonzero(np.diff(sample[rare : sample.size - rare])) < 2
+    return int(np.count_nonzero(np.diff(sample[rare : sample.size - rare]))) < 2
 
 
 def without_glitches(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -66,7 +66,8 @@ def clipped_fraction(
     low, high = (-math.inf, math.inf) if limits is None else limits
     # A converter's last code can lie one 8-bit step short of its nominal limit.
     slack = (high - low) / 250 if math.isfinite(high - low) else 0.0
-    top, bottom = np.count_nonzero(known >= high - slack), np.count_nonzero(known <= low + slack)
+    top = int(np.count_nonzero(known >= high - slack))
+    bottom = int(np.count_nonzero(known <= low + slack))
     if look_for_piles:
         sample = probe(known)
         top = top or _pile(known, known.max(), sample)
