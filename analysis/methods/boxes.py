@@ -36,10 +36,7 @@ def count_boxes(axes: NDArray[np.float64]) -> BoxCounts:
     count, points = axes.shape
     levels = min(63 // count, _MOST_LEVELS)
     turns = min(max(_GRID_POINTS // points, _FEWEST_TURNS), _MOST_TURNS)
-    # Each bit of a byte, moved to every `count`-th place.
-    bits = np.arange(8, dtype=np.uint64)
-    spread = ((np.arange(256, dtype=np.uint64)[:, None] >> bits & 1) << bits * count).sum(axis=1)
-    random = np.random.default_rng(0)
+    spread, random = _spread(count), np.random.default_rng(0)
     grids = turns * STEPS_AN_OCTAVE
     rotations = np.linalg.qr(random.normal(size=(turns, count, count)))[0]
     shifts = random.uniform(1, 3, (grids, count))
@@ -70,8 +67,14 @@ def _missed(
     return np.asarray(single / np.clip(2 * first - second, first / _MOST_SLIVERS, first))
 
 
+def _spread(count: int) -> NDArray[np.uint64]:
+    """For each byte, its bits moved to every `count`-th place."""
+    bits, values = np.arange(8, dtype=np.uint64), np.arange(256, dtype=np.uint64)[:, None]
+    return np.asarray(((values >> bits & 1) << bits * count).sum(axis=1))
+
+
 def _tally(codes: NDArray[np.uint64], count: int, levels: int) -> NDArray[np.int64]:
-    """Give the boxes that are occupied, and those with 1, 2 and 3 points, at each level from the finest."""
+    """Count the occupied boxes, and those with 1, 2 and 3 points, from the finest level up."""
     changes = codes[1:] ^ codes[:-1]
     # The exponent of a float is the highest bit, and so the last level at which two codes differ.
     highest = changes[changes > 0].astype(np.float64).view(np.int64) >> 52

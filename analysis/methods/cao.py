@@ -10,6 +10,7 @@ from . import refusals
 from .chart import Chart, Guide, Series
 from .delay import usable, window_for
 from .embedding import embed
+from .motion import Kind, classify
 from .neighbors import checked_theiler, nearest
 from .result import Record, Result
 from .signals import as_signals, whole_number
@@ -36,6 +37,8 @@ class CaoStatistics(Result):
     delay: int | None = None
     theiler: int | None = None
     pairs: int = 0
+    motion: Kind | None = None
+    """As `subspace_dimensions` names it. E1 levels off for filtered noise too."""
 
     @property
     def dimensions(self) -> NDArray[np.int64]:
@@ -50,9 +53,10 @@ class CaoStatistics(Result):
 
     @property
     def dimension(self) -> int | None:
-        """Where E1 levels off; `None` if it does not, or if the signal is not predictable."""
+        """Where E1 levels off; `None` if it does not, or if the signal is noise."""
         level = int(np.flatnonzero(self.e1 < _LEVEL).max(initial=-1)) + 2
-        return level if self.predictable and level < self.e1.size else None
+        signal = self.predictable and self.motion != "noise-like"
+        return level if signal and level < self.e1.size else None
 
     def summary(self) -> str:
         title = f"Cao's statistics of {self.name}"
@@ -60,6 +64,8 @@ class CaoStatistics(Result):
             return f"{title}: none; {self.reason}"
         if not self.predictable:
             return f"{title}: E2 stays at 1, as for independent random values, so no dimension"
+        if self.motion == "noise-like":
+            return f"{title}: E2 differs from 1, but no more is seen than in filtered noise"
         level = f"levels off at dimension {self.dimension}"
         e1 = level if self.dimension else f"has not levelled off by dimension {self.e1.size}"
         return f"{title}: E1 {e1}; E2 differs from 1, so the past bears on the future"
@@ -81,6 +87,7 @@ class CaoStatistics(Result):
             "channel": self.name,
             "dimension": self.dimension,
             "predictable": self.predictable,
+            "motion": self.motion,
             "reason": self.reason,
             "delay_samples": self.delay,
             "theiler": self.theiler,
@@ -123,10 +130,12 @@ def cao_statistics(
         return CaoStatistics(name, ": ".join(refusal or ()))
     delay = channel.delay.samples
     window = window_for([channel.period]) if theiler is None else theiler
-    blank = CaoStatistics(name, delay=delay, theiler=window)
+    motion = classify(channel)
+    blank = CaoStatistics(name, delay=delay, theiler=window, motion=motion.kind if motion else None)
     starved = replace(blank, reason=": ".join(refusals.starved(channel, highest + 2, window)))
     try:
-        vectors = embed(channel.values, highest + 2, delay)
+        # Values that repeat but for rounding must coincide, lest the rounding choose the pairs.
+        vectors = embed(channel.values.round(6), highest + 2, delay)
     except ValueError:
         return starved
     points, times = vectors.points, vectors.times

@@ -1,115 +1,26 @@
 """Box-counting and correlation dimensions of a set of points."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .boxes import MOST_AXES, count_boxes
-from .chart import Chart, Guide, Series
+from .fractal_result import FractalDimension as FractalDimension
+from .fractal_result import Kind
 from .neighbors import checked_theiler
 from .pairs import RADII, count_pairs
 from .regression import fitted
-from .result import Record, Result
-from .scaling import FEWEST_STEPS, SOLID, STEPS_AN_OCTAVE, scaling_range
-
-Kind: TypeAlias = Literal["box-counting", "correlation"]
+from .scaling import FEWEST_STEPS, SOLID, scaling_range
 
 MAX_COORDINATES, MAX_VALUES = 200, 100_000_000
 _FEWEST_POINTS = 200
+_MOST_ASPECT, _ROUNDING = 10, 1e-6
 _LARGEST_BOX, _MOST_SINGLE = 0.4, 0.3
-_FEWEST_PAIRS, _LARGEST_SHARE = 100, 0.1
+_FEWEST_PAIRS, _LARGEST_SHARE = 100, 0.15
 # Boxes that stick out make a ball count as wider by this share of their side; other shapes, more.
 _OVERHANG = 0.7
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class FractalDimension(Result):
-    """A dimension with the curve and the range that gave it, or the reason that there is none."""
-
-    kind: Kind
-    reason: str | None = None
-    dimension: float | None = None
-    uncertainty: float | None = None
-    """Half the width of an interval that holds the true value about 19 times in 20."""
-    scaling_range: tuple[float, float] | None = None
-    """The smallest and the largest size that were fitted, in the points' units."""
-    sizes: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    """The boxes' sides, or the radii."""
-    curve: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    """At each size: the boxes that the set occupies, or the share of pairs that are closer."""
-    points: int = 0
-    coordinates: int = 0
-    theiler: int | None = None
-    fnn_dimension: int | None = None
-    """The embedding dimension that false neighbours found, if the points are its vectors."""
-
-    @property
-    def sufficient_embedding(self) -> int | None:
-        """The least whole E > 2d, which unfolds any set of dimension d (Sauer, Yorke, Casdagli)."""
-        if self.dimension is None or self.uncertainty is None:
-            return None
-        # A circle measured as 0.999 needs 3, as one measured as 1.001 does.
-        return math.floor(2 * (self.dimension + min(self.uncertainty, 0.05))) + 1
-
-    def summary(self) -> str:
-        name = f"{self.kind.capitalize()} dimension"
-        if self.dimension is None or self.scaling_range is None:
-            return f"{name}: none; {self.reason}"
-        low, high = self.scaling_range
-        text = (
-            f"{name}: {self.dimension:.2f} ± {max(self.uncertainty or 0, 0.01):.2f}, at sizes from "
-            f"{low:.2g} to {high:.2g}; an embedding in {self.sufficient_embedding} dimensions is "
-            "sufficient (E > 2d)"
-        )
-        if self.fnn_dimension is not None:
-            text += f", and false neighbours found {self.fnn_dimension}"
-        if self.dimension > 0.93 * self.coordinates:
-            text += "; the points fill their space, as noise does, or a set in too few coordinates"
-        return text
-
-    def charts(self) -> tuple[Chart, ...]:
-        if self.sizes.size <= STEPS_AN_OCTAVE:
-            return ()
-        name = f"{self.kind.capitalize()} dimension"
-        boxes = self.kind == "box-counting"
-        size, counted = ("Side of a box", "Boxes") if boxes else ("Radius", "Share of pairs")
-        ends = tuple(
-            Guide(label, "x", value)
-            for label, value in zip(("fitted from", "to"), self.scaling_range or (), strict=False)
-        )
-        level = (
-            () if self.dimension is None else (Guide(f"{self.dimension:.2f}", "y", self.dimension),)
-        )
-        octave = STEPS_AN_OCTAVE
-        slopes = np.abs(np.log2(self.curve[octave:] / self.curve[:-octave]))
-        curve = Series(counted.lower(), self.sizes, self.curve, None, "marked")
-        local = Series("over an octave", self.sizes[:-octave] * math.sqrt(2), slopes)
-        return (
-            Chart(name, size, counted, (curve,), ends, log_x=True, log_y=True),
-            Chart(f"{name}: local slope", size, "Slope", (local,), ends + level, log_x=True),
-        )
-
-    def to_records(self) -> list[Record]:
-        low, high = self.scaling_range or (None, None)
-        return [
-            {
-                "method": self.kind,
-                "dimension": self.dimension,
-                "uncertainty": self.uncertainty,
-                "reason": self.reason,
-                "smallest_size": low,
-                "largest_size": high,
-                "sufficient_embedding": self.sufficient_embedding,
-                "fnn_dimension": self.fnn_dimension,
-                "points": self.points,
-                "coordinates": self.coordinates,
-                "theiler": self.theiler,
-                "version": self.version,
-            }
-        ]
 
 
 def box_counting_dimension(points: ArrayLike) -> FractalDimension:
@@ -134,7 +45,10 @@ def box_counting_dimension(points: ArrayLike) -> FractalDimension:
     result = _fitted(blank, usable, -np.log(np.maximum(counts - 1, 0.1)), errors, len(axes))
     if result.dimension and result.dimension > SOLID * len(axes) > 1:
         logs = result.dimension * np.log1p(_OVERHANG * sides) - np.log(counts)
-        return _fitted(blank, usable, logs, errors, len(axes))
+        result = _fitted(blank, usable, logs, errors, len(axes))
+    if result.dimension and result.uncertainty and result.dimension > 1.6 and len(axes) > 2:
+        # Few sizes fit between such a set's extent and its points' spacing, and all read low.
+        result = replace(result, uncertainty=math.hypot(result.uncertainty, result.dimension / 10))
     return result
 
 
@@ -161,10 +75,14 @@ def correlation_dimension(
         return replace(blank, reason="too short: the Theiler window covers most of the record")
     pairs = count_pairs(axes, samples[whole].astype(np.int64), theiler)
     shown = (pairs.counted >= _FEWEST_PAIRS) & (np.roll(pairs.share, 1) < 1 - 1e-9)
-    shares = pairs.share[shown]
+    shares, coincident = pairs.share[shown], pairs.coincident
+    if pairs.share.min(where=pairs.share > 0, initial=1) > 0.5 / blank.points:
+        # No pair is very close, so the points lie on a lattice, where each stands for its own cell.
+        coincident = max(coincident, 1 / blank.points)
+        shares = shares + coincident
     blank = replace(blank, sizes=unit * RADII[shown], curve=shares)
-    # Rounded points coincide, and distances mean little until they span several steps.
-    usable = (shares <= _LARGEST_SHARE) & (shares > 20 * pairs.coincident)
+    # Distances mean little until they span several steps of a lattice, or of rounding.
+    usable = (shares <= _LARGEST_SHARE) & (shares > 12 * coincident)
     return _fitted(blank, usable, np.log(shares), pairs.counted[shown] ** -0.5, len(axes))
 
 
@@ -197,17 +115,20 @@ def _prepared(
     ball's radius in the points' units.
     """
     columns = _as_columns(points)
-    whole = ~np.isnan(columns).any(axis=0)
+    whole = np.asarray(~np.isnan(columns).any(axis=0))
     columns = columns if whole.all() else columns.compress(whole, axis=1)
     count = columns.shape[1]
     blank = FractalDimension(kind, points=count, coordinates=len(columns))
     if count < _FEWEST_POINTS:
         reason = f"too short: {count} points, and at least {_FEWEST_POINTS} are needed"
         return replace(blank, reason=reason), columns, whole, 0.0
-    extent = float(np.ptp(columns, axis=1).max())
+    extents = np.ptp(columns, axis=1, keepdims=True)
+    extent = float(extents.max())
     if extent == 0:
         return replace(blank, reason="flat: all the points coincide"), columns, whole, 0.0
-    columns = (columns - columns[:, :1]) / extent
+    # A coordinate in other units would hide the set's shape; stretching changes no dimension.
+    narrow = (extents < extent / _MOST_ASPECT) & (extents > _ROUNDING * np.abs(columns).max())
+    columns = (columns - columns[:, :1]) / np.where(narrow, extents, extent)
     columns -= columns.mean(axis=1, keepdims=True)
     variances, directions = np.linalg.eigh(np.einsum("in,jn->ij", columns, columns))
     axes = fitted(directions.T[variances > 1e-14 * variances[-1]][::-1], columns)
@@ -226,11 +147,10 @@ def _as_columns(points: ArrayLike) -> NDArray[np.float64]:
     if array.ndim not in (1, 2) or 0 in array.shape[1:]:
         raise ValueError(f"{shape}, not {array.shape}.")
     array = array[:, None] if array.ndim == 1 else array
+    if array.shape[1] > max(3, len(array)):
+        raise ValueError(f"{shape}, and {array.shape} has fewer points; pass the transpose.")
     if array.shape[1] > MAX_COORDINATES:
-        remedy = "pass the transpose" if array.shape[1] > len(array) else "choose fewer"
-        raise ValueError(
-            f"{shape}, with at most {MAX_COORDINATES} coordinates, not {array.shape}; {remedy}."
-        )
+        raise ValueError(f"Points may have {MAX_COORDINATES} coordinates, not {array.shape[1]}.")
     if array.size > MAX_VALUES:
         raise ValueError(f"{array.size:,} values are more than {MAX_VALUES:,}; give fewer points.")
     columns = np.ascontiguousarray(np.ma.filled(array.T.astype(np.float64, order="C"), np.nan))

@@ -55,7 +55,7 @@ class Shuffler:
         for _ in range(rounds):
             # The one turn at each frequency that brings all channels nearest to their phases.
             turns = (rfft(self._arranged(order)) * self._conjugate).sum(axis=0)
-            turns *= 1 / (np.abs(turns) + np.float32(1e-30))
+            turns *= np.reciprocal(np.abs(turns) + np.float32(1e-30))
             shaped = irfft(self._spectrum * turns, self._sorted.shape[1])
             previous, order = order, self._ranked(shaped)
             if np.array_equal(order, previous):

@@ -17,7 +17,7 @@ from .trace import complete
 _STATES_A_CYCLE, _MOST_STATES = 20, 200_000
 _MOST_STEPS, _FEWEST_STEPS, _TURNING_STEPS = 1500, 60, 3
 # A step, in delays: most of a flow's cycle, or this many turns of a map.
-_FLOW_STEP, _MAP_STEP = 3.5, 2
+_FLOW_STEP, _MAP_STEP = 3, 2
 _CLEAR_OF_NOISE = 1.5
 _FEWEST_TO_THIN = 1000
 _REGULAR_FLOOR = 0.02
@@ -118,16 +118,17 @@ def exponent_of(attractor: Attractor, rate_hz: float | None) -> LyapunovExponent
     blank = LyapunovExponent(rate_hz, attractor.reason, channels=attractor.names)
     if blank.reason:
         return blank
-    if attractor.motions == {"periodic"} and not attractor.smooth:
-        why = "periodic: the same few values repeat, so no neighbours part; it is not above zero"
-        return replace(blank, reason=why)
-    step = round(attractor.delay * _FLOW_STEP) if attractor.smooth else _MAP_STEP
+    step = attractor.delay * _FLOW_STEP if attractor.smooth else _MAP_STEP
     growths = _growths(attractor, step)
     if growths.size < _FEWEST_STEPS:
         needed = step * (_FEWEST_STEPS + 10)
-        return replace(blank, reason=f"too short: about {needed} samples without gaps are needed")
+        why = f"too short: at least {needed} samples are needed, in long stretches without gaps"
+        return replace(blank, reason=why)
     mean, per_step = float(growths.mean()), (rate_hz or 1) / step
     error = math.hypot(COVERAGE * math.sqrt(block_variance(growths)), _BIAS * mean, _BIAS_A_STEP)
+    if attractor.regular and not attractor.smooth and mean < -error:
+        why = "periodic: the same few values repeat, so it is below zero by an unknown amount"
+        return replace(blank, reason=why)
     return replace(
         blank,
         exponent=mean * per_step,
@@ -164,7 +165,8 @@ def _growths(attractor: Attractor, step: int) -> NDArray[np.float64]:
         if regular or clear or times.size * spacing < _FEWEST_TO_THIN * step:
             break
         times = times[: times.size // 3]
-    return _follow(maps)[_settled(chain, step)]
+    known = ~np.isnan(maps).any(axis=(1, 2))
+    return _follow(maps[known])[_settled(chain[known], step)]
 
 
 def _follow(maps: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -174,7 +176,7 @@ def _follow(maps: NDArray[np.float64]) -> NDArray[np.float64]:
         vector = vector @ matrix
         lengths[index] = length = math.sqrt(vector @ vector)
         vector = vector / length if length else start
-    return np.log(lengths.clip(1e-9))
+    return np.asarray(np.log(lengths.clip(1e-9)))
 
 
 def _settled(chain: NDArray[np.float64], step: int) -> NDArray[np.bool_]:

@@ -15,7 +15,8 @@ FEWEST_STEPS = 2 * STEPS_AN_OCTAVE
 _STEP = math.log(2) / STEPS_AN_OCTAVE
 
 # A narrow range can look straight by chance, and is charged this share of its slope over its width.
-_NARROWNESS = 0.05
+# The charge is higher where no edges bend the curve's top, since width then costs nothing.
+_NARROWNESS, _NARROWNESS_WITH_EDGES = 0.1, 0.05
 _MOST_SCATTER = 0.05
 # A set is solid if its slope is over this share of its axes. Its edges then count for more.
 SOLID = 0.82
@@ -77,13 +78,15 @@ def _ranges(logs: Floats, errors: Floats, steps: int, axes: int, *, thin_edges: 
     solid = plain > SOLID * axes
     price = (np.take(_EDGE_DOUBTS, solid) * edge) ** 2
     amount = -np.mean(parts * edge_parts, axis=1) / (np.mean(edge_parts**2) + price)
-    amount = amount.clip(0, _MOST_EDGE * plain.clip(0) * (solid | thin_edges))
+    edged = solid | thin_edges
+    amount = amount.clip(0, _MOST_EDGE * plain.clip(0) * edged)
     slopes = plain + amount * edge
 
     drift = np.mean((parts + amount[:, None] * edge_parts) ** 2, axis=1)
     counting = np.correlate(errors**2, np.abs(_weights(steps))) / width
     variance = drift + counting + amount**2 * price
-    error = np.sqrt(4 * variance + (_NARROWNESS * slopes / width) ** 2 + (amount * edge / 4) ** 2)
+    chance = np.where(edged, _NARROWNESS_WITH_EDGES, _NARROWNESS) * slopes / width
+    error = np.sqrt(4 * variance + chance**2 + (amount * edge / 4) ** 2)
     first = np.flatnonzero((slopes > 0.05) & (variance < _MOST_SCATTER**2 * slopes))
     return np.array([first, first + steps, slopes[first], error[first]])
 

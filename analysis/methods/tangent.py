@@ -23,10 +23,10 @@ from .neighbors import k_nearest
 
 Floats: TypeAlias = NDArray[np.float64]
 
-_NEIGHBORS = 18
-_OTHERS_WEIGHT = 0.05
+_NEIGHBORS, _SPARE_NEIGHBORS = 16, 4
+_OTHERS_WEIGHT = 0.03
 # The fits' ridge, as a share of a neighbourhood's radius.
-_BLUR = 0.012
+_BLUR = 0.015
 # The point itself counts as this many neighbours, with no displacement before or after.
 _OWN_VOTES = 4
 
@@ -53,7 +53,8 @@ class Orbit:
 def tangent_maps(orbit: Orbit, rows: NDArray[np.int64], floor: float) -> tuple[Floats, float]:
     """Fit a map M at each of `rows`, such that a displacement v becomes v @ M a step later.
 
-    Displacements under `floor` count as noise. Also returns the neighbourhoods' usual radius.
+    A map is NaN where gaps leave too few neighbours. Displacements under `floor` count as noise.
+    Also returns the neighbourhoods' usual radius.
     """
     edges = np.cumsum((0, *orbit.sizes))
     fits = [_fit(orbit, rows, slice(*ends), floor) for ends in pairwise(edges)]
@@ -65,12 +66,12 @@ def _fit(orbit: Orbit, rows: NDArray[np.int64], own: slice, floor: float) -> tup
     size = orbit.states.shape[1]
     weights = np.full(size, _OTHERS_WEIGHT)
     weights[own] = 1
-    now, wanted = orbit.times[rows], max(_NEIGHBORS, 2 * size + 6)
+    now, wanted = orbit.times[rows], max(_NEIGHBORS, 2 * size + 4)
     smooth = orbit.attractor.smooth
     then, known = _passes(orbit, rows, weights, 5 * wanted // 2 if smooth else wanted)
     before = (orbit.at(then) - orbit.states[rows, None]) * weights
     if smooth:
-        velocity = np.nan_to_num(orbit.velocity(now)) * weights
+        velocity = orbit.velocity(now) * weights
         pace = velocity / (np.sum(velocity**2, axis=1, keepdims=True) + 1e-300)
         limit = orbit.attractor.delay / 2
         for _ in range(2):
@@ -85,13 +86,14 @@ def _fit(orbit: Orbit, rows: NDArray[np.int64], own: slice, floor: float) -> tup
     along = 0.0
     if smooth:
         # A displacement along the flow needs no fit: it stays one, of the same time.
-        later = np.nan_to_num(orbit.velocity(now + orbit.step))[:, None, own]
+        later = orbit.velocity(now + orbit.step)[:, None, own]
         after -= lead[best] * later
         along = pace[:, :, None] * later
     known = ~np.isnan(squares[best] + after.sum(axis=2))[:, :, None]
     before, after = np.where(known, before, 0), np.where(known, after, 0)
     radii = np.sqrt(np.einsum("qkm,qkm->q", before, before) / wanted)
     maps = _regression(before, after, known, own, floor) + along
+    maps[known.sum(axis=(1, 2)) < size + _SPARE_NEIGHBORS] = np.nan
     return maps * weights[:, None], float(np.median(radii))
 
 

@@ -93,7 +93,8 @@ def examine(
 def to_json(results: tuple[Result, ...]) -> dict[str, Any]:
     """Give the results of `examine` as one object, with an entry for each method."""
     verdict, *others = (record for result in results for record in result.to_records())
-    found = {key: value for key, value in verdict.items() if key != "method"} | {"cao": []}
+    found: dict[str, Any] = {**verdict, "cao": []}
+    del found["method"]
     for record in others:
         if (method := record.pop("method")) == "cao":
             found["cao"].append(record)
@@ -110,11 +111,14 @@ def _dimensions(attractor: Attractor) -> list[FractalDimension]:
     times = attractor.times(_MOST_POINTS)
     points = attractor.states(times, attractor.sizes).T
     theiler = attractor.reading.theiler
-    results = (
-        correlation_dimension(points, theiler=theiler, times=times.astype(np.int64)),
-        box_counting_dimension(points),
-    )
-    return [replace(result, fnn_dimension=sum(attractor.sizes)) for result in results]
+    pairs = correlation_dimension(points, theiler=theiler, times=times.astype(np.int64))
+    boxes = box_counting_dimension(points)
+    # No set's box-counting dimension is below its correlation dimension.
+    least = (pairs.dimension or 0) - (pairs.uncertainty or 0) - (boxes.uncertainty or 0)
+    if boxes.dimension is not None and boxes.dimension < least:
+        why = "no scaling range: too few points to find the boxes that are seldom visited"
+        boxes = replace(boxes, reason=why, dimension=None, uncertainty=None, scaling_range=None)
+    return [replace(result, fnn_dimension=sum(attractor.sizes)) for result in (pairs, boxes)]
 
 
 def _judge(

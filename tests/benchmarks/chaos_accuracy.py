@@ -20,7 +20,7 @@ from twinscope.hardware.values import format_resistance
 from .. import exponents, shapes, signals
 from .timing import parser, print_table
 
-FIRST_SEED = 100
+FIRST_SEED = 200
 
 
 def spread(values, form):
