@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..errors import CaptureError, InstrumentError
 from ..storage.capture import Capture
-from ..storage.load import load
+from ..storage.importers.options import AmbiguousFileError
+from ..storage.load import load, main_channels
 from ..stream import Block, StreamInfo
 from .pacer import Pacer
 from .source import SourceSettings
@@ -32,7 +33,11 @@ class ReplaySource:
 
     def start(self, settings: SourceSettings) -> StreamInfo:
         try:
-            capture = load(self._path)
+            capture = main_channels(load(self._path))
+        except AmbiguousFileError as error:
+            raise InstrumentError(
+                f"Cannot replay: {error} `twinscope export` takes that option; replay its .h5."
+            ) from error
         except CaptureError as error:
             raise InstrumentError(f"Cannot replay: {error}") from error
         if not capture.samples:

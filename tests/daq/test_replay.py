@@ -53,3 +53,15 @@ def test_a_file_that_is_missing_or_goes_missing_is_an_instrument_fault(path):
         source.read(0)
     with pytest.raises(InstrumentError, match=r"run\.h5"):
         source.start(SourceSettings())
+
+
+def test_a_replay_leaves_out_peak_detect_columns(tmp_path):
+    (tmp_path / "tek.csv").write_text("CH1,CH1 Peak Detect\n" + "0.5,0.6\n-0.5,-0.6\n" * 9)
+    info = open_source(f"replay:{tmp_path / 'tek.csv'}").start(SourceSettings())
+    assert [channel.name for channel in info.channels] == ["CH1"]
+
+
+def test_an_ambiguous_replay_names_the_command_that_has_the_option(tmp_path):
+    (tmp_path / "table.csv").write_text("12,5\n11,7\n12,1\n")
+    with pytest.raises(InstrumentError, match=r"--decimal.*twinscope export"):
+        open_source(f"replay:{tmp_path / 'table.csv'}").start(SourceSettings())

@@ -16,10 +16,11 @@ COMMENT_MARKS = ("#", "%", "//", "!", "*")
 # Over-range and no-value marks of instruments, spreadsheets and C libraries.
 _MISSING = re.compile(
     r"(?i)[+-]?(nan(\(ind\))?|inf(inity)?|∞|1\.#(inf|ind|qnan)0*|over(load|range)?|ovl?d?|ol)"
-    r"|n/?a|null|none|-{1,4}|[–—?]|#(n/a|nv|value!|div/0!|num!)"
+    r"|n/?a|null|none|-{1,4}|[–—?]|#(n/[abd]|nv|(?-i:[A-Z¡/0]+[!?]))"
 )
+# Excel saves a clock time that has decimals without its hour, as 59:01.5.
 STAMP = re.compile(
-    r"(?:[\d./-]{6,10}[T ,_]+)?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)"
+    r"(?:[\d./-]{6,10}[T ,_]+)?(?:(\d\d?):|(?=\d\d:\d\d[.,]\d$))(\d\d):(\d\d(?:[.,]\d+)?)"
     r" ?([AaPp][Mm])?(?:Z|[+-][\d:]{2,5})?"
 )
 _NUMBER = r"[+-]?(?:\d+(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
@@ -76,7 +77,9 @@ def seconds_of_day(stamp: str) -> float | None:
     """Read the time of day alone: dates are ambiguous, and the sample interval needs none."""
     if not (found := STAMP.fullmatch(stamp)):
         return None
-    hours = int(found[1]) % 12 + 12 * (found[4].lower() == "pm") if found[4] else int(found[1])
+    hours = int(found[1] or 0)
+    if found[4]:
+        hours = hours % 12 + 12 * (found[4].lower() == "pm")
     return hours * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
 
 

@@ -131,9 +131,11 @@ def _uneven(steps: Floats) -> Clock:
     neighbors = np.maximum(np.r_[0, steps[:-1]], np.r_[steps[1:], 0])
     jumps = (steps < 0) | (steps > 2.5 * np.maximum(neighbors, median))
     mean = float(steps[~jumps].mean())
-    interval = median if median > mean / 2 else mean
+    # A computer's clock stamps evenly taken samples in bursts. Interpolating would lose most.
+    in_bursts = bool(np.mean(steps == 0) > 0.25)
+    interval = median if median > mean / 2 and not in_bursts else mean
     breaks = np.flatnonzero(jumps) + 1
-    return Clock(interval, 0.0, breaks, _skipped(steps[jumps], interval), even=False)
+    return Clock(interval, 0.0, breaks, _skipped(steps[jumps], interval), even=in_bursts)
 
 
 def _skipped(steps: Floats, interval: float) -> NDArray[np.int64]:

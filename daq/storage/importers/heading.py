@@ -25,6 +25,7 @@ class Heading:
     rows: list[list[str]]
     """Every row above the samples, and the cells beside them."""
     names_row: list[str]
+    dialect: Dialect
 
     def values(self, *keys: str) -> tuple[str, ...]:
         """Return the cells that follow a label, as "Source" is followed by "CH1"."""
@@ -48,14 +49,15 @@ class Heading:
     def intervals_s(self) -> tuple[float, ...]:
         """Return the first statement of the sample interval or rate, with a value a channel."""
         for above, row in zip([[], *self.rows], self.rows, strict=False):
-            lines = ["\t".join(row)]
+            lines = [(" " if self.dialect.separator == BLANKS else "\t").join(row)]
             # Rigol puts the value under its label.
             if "increment" in (words := [cell.lower() for cell in above]):
                 lines.insert(0, "\t".join(["increment", *row[words.index("increment") :][:1]]))
             if row and labels.plain(row[0]) == "deltax":
                 lines = [f"deltax\t{cell}" for cell in row[1:]]
-            if intervals := [found for line in lines if (found := _interval_s(line[:1000]))]:
-                return tuple(intervals)
+            stated = (_interval_s(line[:1000], self.dialect.decimal) for line in lines)
+            if intervals := tuple(filter(None, stated)):
+                return intervals
         return ()
 
 
@@ -95,7 +97,7 @@ def read_heading(lines: list[str], layout: Layout) -> Heading:
     # In a lone row such as "Second,Volt" the units are the only names that there are.
     if units and not names:
         name_of = {at: unit for at, unit in enumerate(units) if unit[:1] not in "(["}
-    return Heading(name_of, unit_of, rows, names)
+    return Heading(name_of, unit_of, rows, names, layout.dialect)
 
 
 def _label_cells(line: str, layout: Layout) -> list[str]:
@@ -158,13 +160,13 @@ def _check_not_halved(heading: str, first_row: str, layout: Layout) -> None:
         )
 
 
-def _interval_s(line: str) -> float | None:
+def _interval_s(line: str, decimal: str) -> float | None:
     for found in _SETTING.finditer(line):
         value, unit = found["value"], found["unit"] or found["key_unit"] or ""
         # "Rate: 20,000" is left unread rather than read as 20.
         if re.fullmatch(r"[1-9]\d{0,2}", value) and found["thousands"]:
             continue
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", value):
+        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", value) and "," in value + decimal:
             continue
         after = line[found.end() :].split("\t")[1:2]
         if not unit and after and (labels.seconds_in(after[0]) or after[0].lower().endswith("hz")):

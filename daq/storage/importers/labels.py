@@ -10,6 +10,10 @@ SECONDS_IN = {
     **dict.fromkeys(("micros", "microsecond", "microseconds"), 1e-6),
     **dict.fromkeys(("ns", "nsec", "nanosecond", "nanoseconds"), 1e-9),
     "ps": 1e-12,
+    "\N{CYRILLIC SMALL LETTER ES}": 1.0,
+    "мс": 1e-3,
+    "мкс": 1e-6,
+    "нс": 1e-9,
     **dict.fromkeys(("min", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
 }

@@ -13,6 +13,7 @@ from .options import AmbiguousFileError
 
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _DATE = re.compile(r"\d{1,4}([./-])\w{1,3}\1\d{1,4}.*|\d+ [A-Z][a-z]{2,8} \d{4}.*")
+_CODES = re.compile(r"[+-]?\d+ [\d .]+")
 _DECIMAL_CHOICES = ("point", "comma")
 
 
@@ -72,7 +73,9 @@ def _dialect(lines: list[str], decimal: str | None) -> Dialect:
     sample = digits[:: len(digits) // 50 + 1]
 
     def covered(dialect: Dialect) -> int:
-        cells = (cell for row in dialect.split(sample) for cell in row)
+        # Alone on its line, "258 786" is two converter codes and not a number in thousands.
+        rows = (row for row in dialect.split(sample) if row[1:] or not _CODES.fullmatch(row[0]))
+        cells = (cell for row in rows for cell in row)
         return sum(len(cell) + 1 for cell in cells if dialect.kind(cell) in ("number", "stamp"))
 
     scores = {
@@ -223,6 +226,9 @@ def _is_two_columns(header: list[str], body: list[str]) -> bool:
         return False
     if heading := [line for line in header if line.strip()][-1:]:
         return heading[0].count(",") == 1
+    # Of so many different fractions, one in ten would have begun with a zero.
+    if len(set(body)) >= 100 and all(len(set(half)) >= 20 for half in zip(*pairs, strict=False)):
+        return True
     if len(pairs) > 2 and all(
         a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(pairs)
     ):

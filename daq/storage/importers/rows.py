@@ -118,10 +118,11 @@ class RowParser:
 
     def _parse_tidied(self, text: str, offset: int, is_last: bool) -> None:
         layout, columns = self.layout, self.columns
-        rows = layout.dialect.split(split_lines(text.replace("\0", "").replace("\x1a", "")))
+        lines = split_lines(text.replace("\0", "").replace("\x1a", ""))
+        rows = layout.dialect.split(lines)
         tidy: list[str] = []
         for line, row in enumerate(rows):
-            if not any(row) and len(row) < 2:
+            if len(row) < 2 and not lines[line].strip():
                 continue
             cells = [self._cell(at, row[at]) if at < len(row) else "" for at in columns]
             if (None in cells or cells[0] == "" or layout.filled[0]) and layout.is_labelled(row):

@@ -148,7 +148,9 @@ def _blank_rows(parser: RowParser) -> NDArray[np.intp]:
     rows = np.concatenate(parser.blank_rows)
     starts = np.flatnonzero(np.diff(rows, prepend=-2) > 1)
     lengths = np.diff(starts, append=len(rows))
-    is_gap = (lengths >= 3) & (rows[starts] > 0) & (rows[starts] + lengths < parser.rows)
+    # In a single column a blank row is an empty line, and "" is how pandas writes NaN.
+    fewest = 3 if parser.layout.width > 1 else 1
+    is_gap = (lengths >= fewest) & (rows[starts] > 0) & (rows[starts] + lengths < parser.rows)
     return rows[~np.repeat(is_gap, lengths)]
 
 

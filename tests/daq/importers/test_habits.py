@@ -1,0 +1,58 @@
+"""Files as loggers, scripts and spreadsheets leave them."""
+
+import numpy as np
+import pytest
+
+from twinscope.daq import simulate
+
+CODES = np.round(simulate(samples=1000, seed=1).signals * 100 + 512).astype(int)
+
+
+def rows(pattern, codes=CODES):
+    return "".join(pattern.format(*row, n=n) + "\n" for n, row in enumerate(codes.T))
+
+
+@pytest.mark.parametrize("pattern", ["{0} {1}", "{0},{1}", "{0} {1}.0"])
+def test_two_columns_of_three_digit_codes_are_not_one_number(read, pattern):
+    np.testing.assert_array_equal(read(rows(pattern)).signals, CODES)
+
+
+@pytest.mark.parametrize("pattern", ["{0},{n:03}", "1 {0},{n:03}"])
+def test_one_column_with_a_decimal_comma_stays_one(read, pattern):
+    assert read(rows(pattern)).signals.shape == (1, 1000)
+
+
+def test_samples_stamped_in_bursts_are_all_kept(read):
+    arrivals = np.repeat(np.arange(63) * 0.015625 + 1.7e9, 16)
+    capture = read("".join(f"{t:.6f},{a},{b}\n" for t, a, b in zip(arrivals, *CODES, strict=False)))
+    np.testing.assert_array_equal(capture.signals, CODES)
+    assert capture.rate_hz == pytest.approx(1024, rel=0.01)
+
+
+def test_clock_times_that_excel_has_cut_to_minutes(read):
+    lines = (f"{n // 600:02}:{n % 600 / 10:04.1f},{a},{b}\n" for n, (a, b) in enumerate(CODES.T))
+    capture = read("Time,a,b\n" + "".join(lines))
+    np.testing.assert_array_equal(capture.signals, CODES)
+    assert capture.rate_hz == 10
+
+
+@pytest.mark.parametrize(
+    "setting", ["# Sample interval: 5e-5", "dt [us]: 50", "Sampling frequency = 20 kHz"]
+)
+def test_a_rate_stated_above_columns_with_blanks(read, setting):
+    assert read(f"{setting}\n" + rows("{0}.5 {1}.5")).rate_hz == 20_000
+
+
+def test_a_point_that_may_group_thousands_gives_no_rate(read):
+    assert read("Sample rate: 20.000 Hz\n" + rows("{0},5;{1},5")).rate_hz is None
+
+
+def test_russian_time_units(read):
+    assert read("Время;A;B\n(мкс);(V);(V)\n" + rows("{n};{0};{1}")).rate_hz == 1e6
+
+
+@pytest.mark.parametrize("cell", ['""', "#WERT!", "#VALEUR!", "#N/D"])
+@pytest.mark.parametrize("footer", ["", "The end\n"])
+def test_a_missing_value_in_a_single_column_is_a_gap(read, cell, footer):
+    capture = read(rows("{0}") + cell + "\n" + rows("{1}") + footer)
+    np.testing.assert_array_equal(capture.signals[0], np.r_[CODES[0], np.nan, CODES[1]])
