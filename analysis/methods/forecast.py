@@ -49,15 +49,15 @@ class ForecastPlan:
         return self.training + (self.copies - 1) * self.delay
 
     def describe(self) -> str:
-        source = "the channels, without delays, as published"
+        source = "of the channels, without delays, as published"
         if self.copies > 1:
             source = (
-                f"{self.copies} delayed copies of each channel, {self.delay} apart (our "
-                "adaptation: the published method needs many channels)"
+                f"delayed copies, drawn from {self.copies} a channel that lie {self.delay} samples "
+                "apart (our adaptation: the published method needs many channels)"
             )
         return (
             f"{self.models} Gaussian processes on {self.training} training samples, each reading "
-            f"{self.tuple_size} of {source}."
+            f"{self.tuple_size} {source}."
         )
 
 

@@ -16,6 +16,7 @@ from .signals import as_signals, whole_number
 METHODS = ("ensemble", "persistence", "autoregression")
 _FEWEST_TRIALS = 10
 _HIGHEST_ORDER = 40
+_FARTHEST_DEVIATIONS = 10
 _NO_SKILL = 0.85
 
 
@@ -161,6 +162,8 @@ def _extend(past: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
     variances = np.cumsum(parts[::-1] ** 2)[::-1][terms] / len(rows) + 1e-24
     criterion = np.log(variances) + (len(rows) + terms) / np.maximum(len(rows) - terms - 2, 1)
     weights = np.linalg.lstsq(design[:, : terms[np.argmin(criterion)]], rows[:, 0])[0]
+    # A fit to few samples may be unstable, and one runaway would swamp the rival's whole score.
     for _ in range(steps):
-        series.append(weights[0] + weights[1:] @ series[: -len(weights) : -1])
+        value = weights[0] + weights[1:] @ series[: -len(weights) : -1]
+        series.append(np.clip(value, -_FARTHEST_DEVIATIONS, _FARTHEST_DEVIATIONS))
     return np.asarray(center + size * np.array(series[-steps:]), dtype=np.float64)

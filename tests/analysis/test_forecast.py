@@ -7,6 +7,7 @@ from tests.networks import lorenz_network
 from twinscope.analysis.methods.forecast import forecast
 from twinscope.analysis.methods.forecast_score import score_forecasts
 from twinscope.analysis.methods.gaussian_process import fit_and_forecast
+from twinscope.daq import simulate
 
 
 @pytest.mark.parametrize(("pairs", "size", "noise"), [(29, 4, 1e-6), (10, 1, 1.0), (63, 7, 1e-2)])
@@ -97,3 +98,15 @@ def test_short_flat_or_noisy_input_gets_a_reason_and_no_number(values, reason):
 def test_impossible_settings_are_refused(setting, message):
     with pytest.raises(ValueError, match=message):
         forecast(known.sine(1000), **setting)
+
+
+def test_an_unstable_autoregression_does_not_run_away():
+    x1, x2 = simulate(samples=4000, seed=1).signals
+    signals = [x[shift : shift + 3000] for x in (x1, x2) for shift in (0, 300, 600, 900)]
+    errors = score_forecasts(signals, steps=10, trials=200, models=2).errors
+    assert errors["autoregression"].max() < 3 * x1.std()
+
+
+def test_the_summary_never_draws_more_copies_than_there_are():
+    made = forecast(simulate(samples=1000, seed=1).signals)
+    assert "7 delayed copies, drawn from 6 a channel" in made.summary()
