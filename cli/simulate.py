@@ -71,7 +71,8 @@ def simulate(
     from ..analysis.workflows.scan import parse_strengths
     from ..analysis.workflows.sweep_plan import SweepPlan
     from ..daq.simulation import simulate as simulation
-    from ..daq.storage.paths import check_new_file
+    from ..daq.storage.export import export
+    from ..daq.storage.paths import EXPORT_SUFFIXES, check_new_file
     from ..daq.storage.writer import save
     from ..daq.timeline import Note
 
@@ -90,7 +91,8 @@ def simulate(
             digitizer=_digitizer(system, asked, clean),
             progress=lambda done: bar.update(task, completed=done),
         )
-    out = save(replace(capture, notes=(Note(0, note),) if note else ()), out)
+    write = export if out.suffix.lower() in EXPORT_SUFFIXES else save
+    out = write(replace(capture, notes=(Note(0, note),) if note else ()), out)
     say(
         f"Wrote {out}: {capture.samples:,} samples a channel ({capture.samples / rate:g} s), "
         f"seed {capture.info.settings['seed']}."

@@ -86,8 +86,10 @@ def _load_one(path: Path, options: ImportOptions) -> Capture:
     try:
         if path.is_dir():
             raise CaptureError("it is a folder; name a file in it")
-        if not path.is_file():
+        if not path.exists():
             raise CaptureError("there is no such file; check the name")
+        if not path.is_file():
+            raise CaptureError("it is a pipe or a device; save its contents to a file first")
         format_name = format_of(path)
         if format_name != "HDF5" or not _is_ours(path):
             return import_file(path, format_name, options)

@@ -11,6 +11,7 @@ from .disk import rename_new, sync_folder
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+EXPORT_SUFFIXES = (".csv", ".npz", ".mat")
 _MARK = ".partial"
 
 

@@ -26,7 +26,7 @@ from .clock import sample_times
 from .disk import lock, remove_locked, still_named, sync, sync_folder, write_at
 from .interrupts import ctrl_c_deferred
 from .overview import BIN_SAMPLES, bin_extremes
-from .paths import PathLike, check_new_file, final_path, partial_path, publish
+from .paths import EXPORT_SUFFIXES, PathLike, check_new_file, final_path, partial_path, publish
 from .staged import SPARE_BYTES, StagedFile
 
 Entry: TypeAlias = Volts | tuple[layout.Table[Any], layout.Row]
@@ -56,6 +56,10 @@ class CaptureWriter:
         if not info.channels:
             raise CaptureError("A capture needs at least one channel.")
         partial = partial_path(check_new_file(path)).absolute()
+        if partial.suffix.lower() in EXPORT_SUFFIXES:
+            raise CaptureError(
+                f"A capture is HDF5, so end {path} in .h5; `twinscope export` converts it later."
+            )
         header = layout.empty_capture(info, started)
         try:
             return cls(_new_locked_file(partial, header), len(header))

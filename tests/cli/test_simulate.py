@@ -63,7 +63,7 @@ def test_a_board_file_is_used(out, tmp_path):
         ("system2 --strength weak", "Cannot read --strength"),
         ("system2 --ohms 12k", "Give a strength"),
         ("--ohms 4,7k", "one resistor or two"),
-        ("--ohms 20,000", "above zero"),
+        ("--ohms 20,000", "one resistor or two"),
         ("--ohms 12", "from 1k up to open"),
         ("--ohms 12q", "Cannot read '12q'"),
         ("--seconds 1 --samples 5", "not both"),
@@ -87,3 +87,11 @@ def test_an_existing_file_is_kept(out):
     out.write_bytes(b"precious")
     assert "already exists" in run("simulate", "--out", out).err
     assert out.read_bytes() == b"precious"
+
+
+def test_a_file_named_csv_never_holds_hdf5(tmp_path):
+    assert run("simulate", "--samples", 100, "--out", tmp_path / "a.csv").status == 0
+    assert "time_s" in (tmp_path / "a.csv").read_text(encoding="utf-8-sig")[:20]
+    refused = run("record", "--seconds", 0.1, "--out", tmp_path / "b.csv")
+    assert (refused.status, "twinscope export" in refused.err) == (1, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
