@@ -217,6 +217,8 @@ class _FileJob:
     importing: dict[str, Any] = field(default_factory=dict)
 
     def plan(self) -> Plan:
+        if self.path.is_dir():
+            raise CaptureError("nothing in this folder has a suffix that Twinscope reads.")
         opened = self._open()
         capture = opened.capture
         parts = _parts(capture, self.selection, self.name)

@@ -20,9 +20,7 @@ def find_inputs(names: Iterable[PathLike], *, pair: bool = False) -> list[Path]:
     found: dict[Path, Path] = {}
     for name in names:
         path = Path(name).expanduser()
-        is_pattern = re.search(r"[*?[]", str(path)) and not path.exists()
-        matches = glob.glob(str(path), recursive=True) if is_pattern else []  # noqa: PTH207
-        for match in sorted(map(Path, matches), key=_natural_order) or [path]:
+        for match in sorted(_matches(path), key=_natural_order) or [path]:
             for file in (_in_folder(match) if match.is_dir() else []) or [match]:
                 found.setdefault(file.resolve(), file)
     files = list(found.values())
@@ -32,6 +30,14 @@ def find_inputs(names: Iterable[PathLike], *, pair: bool = False) -> list[Path]:
         raise ValueError(f"--pair joins files two by two, but there are {len(files)}.")
     twos = zip(files[::2], files[1::2], strict=True)
     return [pair_name(files_of(two)) for two in twos]
+
+
+def _matches(path: Path) -> list[Path]:
+    """Brackets are first taken as they stand, since folders have names such as "run [2]"."""
+    for pattern in (str(path).replace("[", "[[]"), str(path)):
+        if found := glob.glob(pattern, recursive=True):  # noqa: PTH207
+            return list(map(Path, found))
+    return []
 
 
 def _in_folder(folder: Path) -> list[Path]:

@@ -27,7 +27,8 @@ class Journal:
 
     def __init__(self, identity: object) -> None:
         name = hashlib.sha256(json.dumps([VERSION, identity], sort_keys=True).encode())
-        self._path = journal_folder() / f"{name.hexdigest()}.jsonl"
+        self.name = name.hexdigest()
+        self._path = journal_folder() / f"{self.name}.jsonl"
 
     def exists(self) -> bool:
         with suppress(OSError):

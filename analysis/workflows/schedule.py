@@ -90,7 +90,7 @@ def run_batch(
     if out is not None and found.segments:
         found.write(out)
     # Only now is the work safe elsewhere.
-    for journal in batch.journals:
+    for journal in batch.journals.values():
         journal.discard()
     return found
 
@@ -98,7 +98,7 @@ def run_batch(
 class _Batch:
     def __init__(self, jobs: Sequence[Job], pool: Pool, progress: Progress | None) -> None:
         self.states = [_JobState(job) for job in jobs]
-        self.journals: list[Journal] = []
+        self.journals: dict[str, Journal] = {}
         self.resumed_windows = 0
         self._pool, self._progress, self._steps_done = pool, progress, 0
         pool.waiting.extend(
@@ -127,9 +127,10 @@ class _Batch:
 
     def _planned(self, state: _JobState, plan: Plan) -> None:
         journal = Journal(plan.identity)
-        self.journals.append(journal)
         kept = journal.entries()
-        self.resumed_windows += sum(_key(w) in kept for _, windows in plan.parts for w in windows)
+        # A copy of an earlier file finds that file's readings, which is no resumption.
+        if self.journals.setdefault(journal.name, journal) is journal:
+            self.resumed_windows += sum(_key(w) in kept for _, found in plan.parts for w in found)
         tasks = []
         for segment, windows in plan.parts:
             for window in windows:

@@ -12,6 +12,7 @@ import pytest
 from tests.commands import run
 from twinscope.analysis.workflows import batch, journal
 from twinscope.analysis.workflows.batch import Selection, analyze_capture, analyze_files
+from twinscope.analysis.workflows.inputs import find_inputs
 from twinscope.analysis.workflows.reading import ReadingSettings, read_range
 from twinscope.analysis.workflows.scan import parse_strengths, scan_coupling
 from twinscope.daq import Capture, export, save, simulate
@@ -301,3 +302,21 @@ def test_a_cluster_gives_the_local_results_also_when_a_worker_is_killed(cluster,
 def test_a_scan_on_a_cluster_equals_the_local_one(cluster):
     arguments = ("scan", "system2", "--strength", "0.02,0.1", "--samples", 5000, "--json")
     assert run(*arguments, "--scheduler", cluster.scheduler_address).json == run(*arguments).json
+
+
+def test_brackets_in_a_pattern_are_a_name_before_they_are_a_set(tmp_path):
+    (tmp_path / "day [1]").mkdir()
+    files = [tmp_path / "day [1]" / "a.csv", tmp_path / "b1.csv"]
+    for file in files:
+        file.touch()
+    assert find_inputs([tmp_path / "day [1]" / "*.csv", tmp_path / "b[12].csv"]) == files
+
+
+def test_copies_of_a_file_are_not_called_a_resumed_batch(tmp_path, weak):
+    copies = [export(weak, tmp_path / f"{number}.csv", 0, 2000) for number in range(12)]
+    found = analyze_files(copies)
+    assert (len(found.segments), found.resumed_windows) == (12, 0)
+
+
+def test_a_folder_with_nothing_to_read_says_so(tmp_path):
+    assert "nothing in this folder" in run("analyze", tmp_path).err
