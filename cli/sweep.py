@@ -1,5 +1,6 @@
 """`twinscope sweep`."""
 
+import os
 import sys
 from pathlib import Path
 from queue import SimpleQueue
@@ -62,7 +63,7 @@ def _follow(steps: "Sweep", run: Run) -> None:
     from ..hardware.values import format_resistance
 
     typed: SimpleQueue[str | None] = SimpleQueue()
-    attended = sys.stdin is not None and sys.stdin.isatty()
+    attended = _has_keyboard()
     if attended or run.acquisition.coupler.by_hand:
         Thread(target=_listen, args=(typed,), daemon=True).start()
     if attended:
@@ -88,20 +89,33 @@ def _follow(steps: "Sweep", run: Run) -> None:
                 answered = progress.step if _obey(steps, typed.get(), prompting) else answered
 
 
+def _has_keyboard() -> bool:
+    """A background job has none: reading the terminal would suspend it, and its recording."""
+    try:
+        typed_in = sys.stdin is not None and sys.stdin.isatty()
+        return typed_in and (sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp())
+    except OSError:  # The terminal does not control this process, so it cannot suspend it.
+        return True
+
+
 def _obey(steps: "Sweep", line: str | None, prompting: bool) -> bool:
     """Act on a typed line, and return whether it answered the prompt."""
-    match line if line is None else line.strip().lower()[:1]:
+    match line if line is None else line.strip().lower():
         case None:
             steps.abort("The input ended before a resistor was confirmed.")
-        case "q":
+        case "q" | "quit" | "stop":
             steps.abort()
-        case "s":
+        case "s" | "skip":
             steps.skip()
-        case "p":
+        case "p" | "pause":
             (steps.resume if steps.paused else steps.pause)()
             return False
-        case _ if prompting:
+        case "" | "y" | "yes" | "ok" if prompting:
             steps.confirm()
+        case word if word:
+            # Neither "no" nor another resistor's value may pass for a yes.
+            say(f"Press Enter alone to confirm. {_KEYS}" if prompting else _KEYS)
+            return False
     return prompting
 
 

@@ -12,6 +12,7 @@ from typing import Literal, Self, TypeAlias
 
 from .couplers.address import open_coupler
 from .couplers.coupler import Coupler
+from .couplers.hand import HandCoupler
 from .errors import CaptureError, InstrumentError, StreamInterruptedError
 from .recent import RecentSamples, Stretch
 from .recording import Recording
@@ -47,6 +48,8 @@ class Status:
     resistance_ohm: float | None = None
     block_samples: int = 0
     gaps: int = 0
+    replayed: bool = False
+    """The resistor is the one that a replayed capture names, so nobody can turn it."""
 
     @property
     def samples(self) -> int:
@@ -151,6 +154,8 @@ class Acquisition:
 
     def set_resistance(self, resistance_ohm: float) -> Future[float]:
         """Have the coupler set between two reads; the future gives the value really set."""
+        if self._status.replayed:
+            raise ValueError("A replay has the resistors that it was recorded with, and no others.")
         self.coupler.check(resistance_ohm)
         done: Future[float] = Future()
         with self._ending_lock:
@@ -294,6 +299,7 @@ class Acquisition:
                     why = interruption[1] if interruption else "The source skipped samples."
                     self.recording.note(Note(stretch.start, why, "gap"))
             gaps = self._status.gaps + after_gap
+            replayed = block.resistance_ohm is not None and isinstance(self.coupler, HandCoupler)
             self._status = Status(
-                "running", "", info, segment, segment.resistance_ohm, block.samples, gaps
+                "running", "", info, segment, segment.resistance_ohm, block.samples, gaps, replayed
             )

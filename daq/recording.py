@@ -141,6 +141,9 @@ class Recording:
         with self._lock:
             if not self.active:
                 return
+            # Between a sweep's steps the user is asked to change the dynamics.
+            if note.kind == "change" and not self._span_of(note.sample, note.sample + 1):
+                return
             if self._recorder is None:
                 self._early_notes.append(replace(note, sample=0))
                 return
@@ -152,15 +155,13 @@ class Recording:
     def store_reading(self, reading: StoredReading) -> int | None:
         """Store a reading if all its samples are in the file, and return its start there."""
         with self._lock:
-            if self._recorder is None or not self.active:
+            span = self._span_of(reading.start, reading.stop)
+            if span is None or self._recorder is None or not self.active:
                 return None
-            for span in reversed(self._spans):
-                if span.first.start <= reading.start and reading.stop <= span.stop:
-                    shift = span.file_start - span.first.start
-                    moved = replace(reading, start=reading.start + shift, stop=reading.stop + shift)
-                    self._recorder.reading(moved)
-                    return moved.start
-            return None
+            shift = span.file_start - span.first.start
+            moved = replace(reading, start=reading.start + shift, stop=reading.stop + shift)
+            self._recorder.reading(moved)
+            return moved.start
 
     def finish(self, ending: Ending) -> Future[Path | None]:
         """End the recording, and publish its file in the background. The first ending holds."""
@@ -172,6 +173,9 @@ class Recording:
                 closer.submit(self._publish, ending)
                 closer.shutdown(wait=False)
         return self.outcome
+
+    def _span_of(self, start: int, stop: int) -> _Span | None:
+        return next((s for s in self._spans if s.first.start <= start and stop <= s.stop), None)
 
     def _publish(self, ending: Ending) -> None:
         recorder = self._recorder

@@ -33,6 +33,8 @@ class Segmenter:
         self._lost_samples = max(1, lost_samples)
 
     def place(self, block: Block, settle_samples: int) -> Stretch:
+        # The block in hand may have been sampled before a change that we made took effect.
+        in_hand = block.samples if self._coupling_changed else 0
         self._follow_source(block.resistance_ohm)
         skipped = self._skipped_before(block)
         cause = self._cause(block, skipped)
@@ -40,8 +42,7 @@ class Segmenter:
         self._missed_samples += skipped
         self._unsettled_samples = max(0, self._unsettled_samples - skipped)
         if self._needs_settling:
-            # The block in hand may have been sampled before the change took effect.
-            self._unsettled_samples = block.samples + settle_samples
+            self._unsettled_samples = in_hand + settle_samples
         if self._segment is None or cause is not None:
             self._segment = Segment(
                 start,

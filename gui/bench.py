@@ -77,6 +77,11 @@ class Bench(QObject):
     def sweeping(self) -> bool:
         return self.sweep is not None and self.sweep.progress.stage != "over"
 
+    @property
+    def may_turn(self) -> bool:
+        """Whether the resistor is the user's to set."""
+        return not (self.sweeping or self.status.replayed)
+
     def preview(self, then: Callable[[Acquisition], object] | None = None) -> None:
         """Start the source unless it runs, and call `then` as soon as there is an acquisition."""
         actions = [] if then is None else [then]
@@ -150,8 +155,9 @@ class Bench(QObject):
         if acquisition is None or self._stopped:
             return
         self._stopped = True
-        if (resistance_ohm := acquisition.status.resistance_ohm) is not None:
-            self.setup = replace(self.setup, resistance_ohm=resistance_ohm)
+        status = acquisition.status
+        if status.resistance_ohm is not None and not status.replayed:
+            self.setup = replace(self.setup, resistance_ohm=status.resistance_ohm)
         if self.monitor is not None:
             self.monitor.stop(wait=False)
         # A file that cannot be finished is reported by `poll`.
@@ -170,7 +176,7 @@ class Bench(QObject):
             elif self.monitor is not None:  # A replay has run out.
                 self.worker.submit(self.monitor.finish, lambda _: None)
         before, self._changes_s = self._changes_s, self.live.changes_s[-1:]
-        if self._changes_s not in (before, ()):
+        if self._changes_s not in (before, ()) and not self.sweeping:
             self.changed.emit()
         for setting in [future for future in self._settings_under_way if future.done()]:
             self._settings_under_way.remove(setting)

@@ -48,14 +48,11 @@ class Feed:
         return max(0, status.block_samples - round((now - self._arrival[1]) * rate_hz))
 
     def _why_stale(self, status: Status) -> str | None:
-        live = self._bench.live
         if not self._bench.running:
             return "Stopped"
         if status.state != "running":
             return status.state.capitalize()
-        if live.reading is not None and live.reading.resistance_ohm != status.resistance_ohm:
-            return "Settling…"
-        return live.note or None
+        return self._bench.live.note or None
 
     def _why_no_signal(self, status: Status) -> str:
         source = self._bench.setup.source

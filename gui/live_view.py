@@ -67,14 +67,17 @@ class LiveView(QWidget):
         for ohm, preset in self.presets.items():
             preset.setChecked(ohm == resistance_ohm)
         if (acquisition := bench.acquisition) is not None:
-            coupler = acquisition.coupler
+            coupler, replayed = acquisition.coupler, bench.status.replayed
             self.coupler.setText(
                 "Fit the resistor, then enter its value here."
-                if coupler.by_hand
-                else f"Set by: {coupler.description}"
+                if coupler.by_hand and not replayed
+                else f"Set by: {'the replayed file' if replayed else coupler.description}"
             )
-        self.coupling.setEnabled(not bench.sweeping)
+        self.coupling.setEnabled(bench.may_turn)
         self.note.setEnabled(bench.recording is not None)
+        self.note.setPlaceholderText(
+            "Type, then Enter" if bench.recording else "Press Record first"
+        )
         self.folder.say(self._desk.preferences.folder.name or str(self._desk.preferences.folder))
         self.folder.setToolTip(plain_tip(str(self._desk.preferences.folder)))
         if (history := bench.live.history) is not self._history:
@@ -88,7 +91,7 @@ class LiveView(QWidget):
         """Go to the next standard resistor."""
         now = self._bench.status.resistance_ohm or STANDARD_RESISTORS_OHM[0]
         beyond = [ohm for ohm in self.presets if (ohm < now if stronger else ohm > now)]
-        if beyond and not self._bench.sweeping:
+        if beyond and self._bench.may_turn:
             self._set(max(beyond) if stronger else min(beyond))
 
     def choose_folder(self) -> None:
@@ -124,9 +127,7 @@ class LiveView(QWidget):
         self.name.setMaxLength(60)
         self.name.textChanged.connect(lambda text: setattr(preferences, "name", text))
         self.folder = Line()
-        self.note: QLineEdit = field(
-            "Type, then Enter", "While recording, store a remark at this moment (Ctrl+N)."
-        )
+        self.note: QLineEdit = field("", "While recording, store a remark at this moment (Ctrl+N).")
         self.note.returnPressed.connect(self._add_note)
         grid = QGridLayout()
         grid.setColumnStretch(1, 1)

@@ -99,7 +99,7 @@ class SweepView(QWidget):
 
     def refresh(self) -> None:
         sweep, sweeping = self._bench.sweep, self._bench.sweeping
-        self._planning.setEnabled(not sweeping)
+        self._planning.setEnabled(self._bench.may_turn)
         self.start.setEnabled(self._plan is not None and self._bench.recording is None)
         for control in (self.pause, self.skip, self.abort):
             control.setEnabled(sweeping)
@@ -114,8 +114,8 @@ class SweepView(QWidget):
             if prompting:
                 self.confirm.setFocus()
         if sweep is None:
-            recording = self._bench.recording is not None
-            self.stage.setText("Stop the recording first." if recording else "Not started.")
+            idle = "Stop the recording first." if self._bench.recording else "Not started."
+            self.stage.setText("A replay cannot be swept." if self._bench.status.replayed else idle)
         else:
             self._follow(sweep)
 

@@ -12,6 +12,7 @@ from .controls import RIGHT, Line, action, plain_tip
 
 VIEWS = ("Live", "Sweep", "Stored")
 _LAGGING_DISK_S = 1.0
+_IDLE_STAGES = {"paused": "Paused", "prompting": "Waiting"}
 
 
 class Transport(QToolBar):
@@ -93,7 +94,11 @@ class Transport(QToolBar):
         if recording is not None:
             if recording.backlog_s > _LAGGING_DISK_S:
                 fault = "Slow disk"
-            return f"● {fault or 'Recording'} · {recording.safe_s:.1f} s safe on disk", "recording"
+            doing = _IDLE_STAGES.get(bench.sweep.progress.stage) if bench.sweep else None
+            return (
+                f"● {fault or doing or 'Recording'} · {recording.safe_s:.1f} s safe on disk",
+                "recording",
+            )
         if bench.saving:
             return "Finishing the file…", "warning"
         if fault:

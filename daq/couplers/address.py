@@ -16,19 +16,18 @@ def open_coupler(text: str | None, source: Source) -> Coupler:
         ValueError: `text` names no coupler, or one that does not go with `source`.
     """
     from ..sources.simulated import SimulatedBench
+    from .simulated import SimulatedCoupler
 
     if text is None:
         text = "sim" if isinstance(source, SimulatedBench) else "hand"
     kind, _, target = (part.strip() for part in text.partition(":"))
     match kind.lower(), bool(target):
+        case ("sim" | "hand") as name, False if isinstance(source, SimulatedBench):
+            return SimulatedCoupler(source, by_hand=name == "hand")
         case "hand", False:
             return HandCoupler()
         case "sim", False:
-            from .simulated import SimulatedCoupler
-
-            if not isinstance(source, SimulatedBench):
-                raise ValueError("The coupler sim turns only the simulated bench's resistor.")
-            return SimulatedCoupler(source)
+            raise ValueError("The coupler sim turns only the simulated bench's resistor.")
         case "decade", True:
             from .decade import DecadeCoupler
 

@@ -5,13 +5,16 @@ from ..sources.simulated import SimulatedBench
 
 
 class SimulatedCoupler:
-    """Takes any value from 1k up to open. Call it on the thread that reads the bench."""
+    """Takes any value from 1k up to open. Call it on the thread that reads the bench.
+
+    `by_hand` rehearses a real bench: the resistor turns once the user says that it is in place.
+    """
 
     description = "simulated resistor"
-    by_hand = False
     settle_s = SETTLE_S
 
-    def __init__(self, bench: SimulatedBench) -> None:
+    def __init__(self, bench: SimulatedBench, *, by_hand: bool = False) -> None:
+        self.by_hand = by_hand
         self._bench = bench
 
     def check(self, resistance_ohm: float) -> None:

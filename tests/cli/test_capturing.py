@@ -1,11 +1,15 @@
 import json
 import math
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from tests.commands import run
+from twinscope.cli.sweep import _has_keyboard
 from twinscope.daq import load
 
 
@@ -50,16 +54,26 @@ def test_sweep_prints_a_row_a_resistor(tmp_path):
 
 def test_a_sweep_by_hand_waits_for_each_answer(tmp_path):
     program = [sys.executable, "-c", "from twinscope.cli.app import main; main()"]
-    options = ["--ohms", "20k,16k,12k,10k", "--seconds", "0.2", "--coupler", "hand", "--unpaced"]
+    options = ["--ohms", "20k,16k,1k,10k", "--seconds", "0.2", "--coupler", "hand", "--unpaced"]
     done = subprocess.run(
         [*program, "sweep", *options, "--out", tmp_path / "s.h5"],
-        input="\ns\n\n",
+        input="\nno\n15k\ns\n\n",
         capture_output=True,
         text=True,
     )
     assert done.stderr.count("then press Enter") == 4
     assert "input ended" in done.stderr
-    assert [segment.resistance_ohm for segment in load(tmp_path / "s.h5").segments] == [20e3, 12e3]
+    capture = load(tmp_path / "s.h5")
+    assert [segment.resistance_ohm for segment in capture.segments] == [20e3, 1e3]
+    assert np.corrcoef(capture.signals[:, 4000:])[0, 1] > 0.95, "the simulated resistor turned"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no job control")
+@pytest.mark.parametrize("in_front", [True, False])
+def test_a_sweep_in_the_background_leaves_the_terminal_alone(monkeypatch, in_front):
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr(os, "tcgetpgrp", lambda _: os.getpgrp() + (not in_front))
+    assert _has_keyboard() == in_front
 
 
 @pytest.mark.parametrize(

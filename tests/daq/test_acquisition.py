@@ -13,7 +13,7 @@ from twinscope.daq import acquisition as acquisition_module
 from twinscope.daq.errors import StreamInterruptedError
 from twinscope.daq.recent import RecentSamples
 from twinscope.daq.segmenter import Segmenter
-from twinscope.daq.timeline import StoredReading
+from twinscope.daq.timeline import Note, StoredReading
 
 
 @pytest.fixture
@@ -188,3 +188,27 @@ def test_the_newest_samples_are_unbroken_and_of_one_coupling(steps, asked):
         recent.newest(asked).volts[0], np.arange(first - min(asked, unbroken), first)
     )
     assert sum(map(len, recent.last(10_000))) < 100 + 40
+
+
+def test_a_replay_keeps_its_resistors_and_settles_no_longer_for_large_blocks(path):
+    source = ScriptedSource()
+    with Acquisition(source, coupler="hand") as acquisition:
+        acquisition.start_recording(path)
+        blocks = ramp(0, 5000, resistance_ohm=20e3), ramp(5000, 5000, resistance_ohm=12e3)
+        feed(acquisition, source, *blocks)
+        with pytest.raises(ValueError, match="replay"):
+            acquisition.set_resistance(1e3)
+    found = [(s.resistance_ohm, s.settle_samples) for s in load(path).segments]
+    assert found == [(20e3, 0), (12e3, 200)]
+
+
+def test_a_change_between_the_steps_of_a_sweep_is_not_noted(path):
+    source = ScriptedSource()
+    with Acquisition(source, coupler="hand") as acquisition:
+        recording = acquisition.start_recording(path, held=True)
+        recording.note(Note(0, "before", "change"))
+        recording.take(0.1, 100)
+        feed(acquisition, source, ramp(0, 300))
+        recording.note(Note(50, "within", "change"))
+        recording.note(Note(200, "after", "change"))
+    assert [note.text for note in load(path).notes] == ["within"]

@@ -4,7 +4,7 @@ import pytest
 from PyQt5.QtWidgets import QSplitter
 
 from tests.gui.driving import enter, find_button, fresh_reading, keys, press, wait
-from twinscope.daq import devices
+from twinscope.daq import devices, load
 from twinscope.daq.devices import Device, Inventory
 from twinscope.gui.preferences import Preferences, Setup
 from twinscope.gui.results import ResultsDialog
@@ -129,3 +129,13 @@ def test_every_view_fits_a_small_screen_and_the_readout_can_fill_it(launch, capt
     assert figure.height() > 60
     keys(window, "F9")
     wait(lambda: figure.height() > 400)
+
+
+def test_a_replay_cannot_be_turned_and_begins_again_with_its_first_resistor(launch, captures):
+    window = launch(setup=Setup(f"replay:{captures / 'steps.h5'}"))
+    wait(lambda: window.bench.status.resistance_ohm == 4990 and not window.bench.running)
+    wait(lambda: not window.live.coupling.isEnabled())
+    keys(window, "Ctrl+R")
+    saved = wait(lambda: window.bench.recording or window.bench.acquisition.recording)
+    wait(saved.outcome.done)
+    assert [s.resistance_ohm for s in load(saved.path).segments] == [float("inf"), 4990]

@@ -62,6 +62,7 @@ def test_by_hand_each_step_is_prompted_and_pause_skip_and_abort_keep_the_rest(la
     press(view, "Pause")
     press(view, "It is in place")
     wait(lambda: "16k: paused" in view.stage.text())
+    wait(lambda: "Paused" in window.transport.state.text())
     press(view, "Resume")
     wait(lambda: view.prompt.isVisible() and "16k" in view.prompt.text())
     press(view, "Skip")
