@@ -28,8 +28,8 @@ class ChartView(Card):
     to watch, and the axes, which cost more than the curves, are not drawn again.
     """
 
-    export_wanted = pyqtSignal(object, str)
-    """The chart, and the suffix of the format."""
+    export_wanted = pyqtSignal(object, str, object)
+    """The chart, the suffix of the format, and the ranges of x and y if the user has zoomed."""
 
     def __init__(self, title: str = "", *, steady: bool = False) -> None:
         super().__init__()
@@ -246,7 +246,8 @@ class ChartView(Card):
     def _export(self) -> None:
         action = self.sender()
         if isinstance(action, QAction):
-            self.export_wanted.emit(self.chart, action.data())
+            zoom = None if self._reset.isHidden() else self.box.viewRange()
+            self.export_wanted.emit(self.chart, action.data(), zoom)
 
     def _tool(self, text: str, tip: str) -> QToolButton:
         tool = QToolButton()

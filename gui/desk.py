@@ -14,7 +14,7 @@ from ..daq.storage.capture import Capture
 from . import asking
 from .banner import Banner
 from .chart_view import ChartView
-from .exporting import export_chart, export_records
+from .exporting import Zoom, export_chart, export_records
 from .preferences import Preferences
 from .worker import Worker
 
@@ -41,9 +41,9 @@ class Desk:
         for view in parent.findChildren(ChartView):
             view.export_wanted.connect(self.export_chart)
 
-    def export_chart(self, chart: Chart, suffix: str) -> None:
+    def export_chart(self, chart: Chart, suffix: str, zoom: Zoom) -> None:
         name = re.sub(r"\W+", "_", chart.title.lower()).strip("_") or "plot"
-        self.write("Export the plot", name + suffix, lambda path: export_chart(chart, path))
+        self.write("Export the plot", name + suffix, lambda path: export_chart(chart, path, zoom))
 
     def export_table(self, name: str, records: list[Record]) -> None:
         self.write("Export the table", f"{name}.csv", lambda path: export_records(records, path))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 from ..analysis.methods.chart import Chart
 from ..analysis.methods.figure import draw
@@ -11,15 +12,23 @@ from ..daq.storage.table import write_csv
 
 _DOTS_AN_INCH = 300
 
+Zoom: TypeAlias = list[list[float]] | None
+"""The ranges of x and y that a picture shows; on a logarithmic axis, as powers of ten."""
 
-def export_chart(chart: Chart, path: Path) -> Path:
+
+def export_chart(chart: Chart, path: Path, zoom: Zoom = None) -> Path:
     """Write PNG, SVG or CSV, by the suffix. The caller has asked before naming a file in use."""
     if path.suffix.lower() == ".csv":
         export_records(list(_points(chart)), path)
     else:
         from matplotlib.figure import Figure
 
-        draw([chart], Figure()).savefig(path, dpi=_DOTS_AN_INCH)
+        figure = draw([chart], Figure())
+        if zoom is not None:
+            ranges = zip(zoom, (chart.log_x, chart.log_y), strict=True)
+            x, y = ([10**end if log else end for end in ends] for ends, log in ranges)
+            figure.axes[0].set(xlim=x, ylim=y)
+        figure.savefig(path, dpi=_DOTS_AN_INCH)
     return path
 
 

@@ -11,9 +11,10 @@ from PyQt5.QtWidgets import QDoubleSpinBox, QStackedWidget, QWidget
 from ..analysis.methods.chart import Chart
 from ..analysis.workflows.reading import Reading, read_range
 from ..analysis.workflows.windows import LONGEST_WINDOW_SAMPLES, plan_windows, settled_parts
+from ..daq.coupling import coupling_label
 from ..daq.storage.capture import Capture
 from ..daq.storage.importers.options import AmbiguousFileError
-from ..daq.storage.load import load, main_channels
+from ..daq.storage.load import load, main_channels, pair_name
 from ..daq.stream import Volts
 from . import asking
 from .capture_list import CaptureList
@@ -104,15 +105,23 @@ class StoredView(QWidget):
             self._panel.show_signals(volts[:, : self._panel.samples_wanted], capture.info)
 
     def open(self, paths: Sequence[Path], part: tuple[int, int] | None = None) -> None:
-        """Show a folder or a capture. Several captures are compared."""
+        """Show a folder or a capture. Two files of one channel are joined, and others compared."""
         paths = [path.expanduser().absolute() for path in paths]
         if paths[0].is_dir():
             self.list.show_folder(paths[0], pick=True)
             return
         self.list.show_folder(paths[0].parent, paths)
-        self._load(paths[0], part)
-        if len(paths) > 1:
-            self.studies.compare_captures(paths)
+
+        def show(paired: bool) -> None:
+            self._load(pair_name(sorted(paths)) if paired else paths[0], part)
+            if len(paths) > 1 and not paired:
+                self.studies.compare_captures(paths)
+
+        if len(paths) == 2:
+            self._close("Opening…")
+            self.worker.submit(lambda: all(map(_is_half, paths)), show, lambda _: show(False))
+        else:
+            show(False)
 
     def step(self, by: int) -> None:
         """Move the region to the next segment or the one before, or along the only one."""
@@ -225,6 +234,13 @@ class StoredView(QWidget):
             length = after - before
             start, stop = (start, start + length) if moved_start else (stop - length, stop)
         self.overview.select(start, stop)
+
+
+def _is_half(path: Path) -> bool:
+    """Many oscilloscopes save a file a channel. One that names a coupling is a run of its own."""
+    capture = main_channels(load(path))
+    labels = (coupling_label(part.resistance_ohm, part.strength) for part in capture.segments)
+    return len(capture.channel_names) == 1 and not any(labels)
 
 
 def _with_overview(capture: Capture) -> tuple[Capture, Chart]:

@@ -10,7 +10,7 @@ from ..analysis.methods.chart import Guide
 from ..analysis.methods.result import Result
 from ..analysis.workflows.reading import Reading, ReadingSettings
 from ..daq.storage.capture import Capture
-from ..daq.storage.load import load, main_channels
+from ..daq.storage.load import files_of, load, main_channels
 from .capture_list import CaptureList
 from .controls import button, column, plain_tip
 from .coupling_pane import CouplingPane
@@ -58,13 +58,15 @@ class Studies(QWidget):
 
     @property
     def paths(self) -> list[Path]:
-        """The selected captures, or else the open one."""
-        capture = self._capture()
-        return self._list.selected or ([capture.path] if capture and capture.path else [])
+        """The selected captures, or else the open one, which may be joined from them."""
+        capture, selected = self._capture(), self._list.selected
+        if capture and capture.path and set(selected) <= set(files_of(capture.path)):
+            return [capture.path]
+        return selected
 
     def refresh(self) -> None:
         for control in (self.compare, self.report):
-            control.setEnabled(bool(self.paths))
+            control.setEnabled(bool(self._list.selected or self._capture()))
         share = f" {self.worker.progress:.0%}" if self.worker.progress else ""
         self.more.setText(f"{self._doing}…{share}" if self.worker.busy else "More analysis")
 

@@ -130,3 +130,14 @@ def test_a_plot_exports_in_each_format_and_never_over_a_file_unasked(
     window.panel.traces.actions()[-1].trigger()
     wait(lambda: not window.desk.writer.busy)
     assert (tmp_path / "plot.csv").read_text(encoding="utf-8-sig") == table
+
+
+def test_a_picture_shows_what_was_zoomed_into(view, tmp_path, monkeypatch):
+    saved = []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda f, *_, **__: saved.append(f))
+    view.export_wanted.connect(lambda chart, _, zoom: export_chart(chart, tmp_path / "a.png", zoom))
+    view.show_chart(replace(WAVE, log_x=True))
+    view.box.setRange(xRange=(0, 0.5), yRange=(0.2, 0.4), padding=0)
+    view.box.sigRangeChangedManually.emit([True, True])
+    view.actions()[0].trigger()
+    assert saved[0].axes[0].axis() == pytest.approx((1, 10**0.5, 0.2, 0.4))

@@ -236,3 +236,17 @@ def test_the_region_is_exported(launch, captures, tmp_path, save_as):
     window.stored.studies.menu.actions()[-1].trigger()
     wait(lambda: "Wrote" in window.banner.text)
     np.testing.assert_allclose(load(path).signals, load(captures / "steps.h5").read(0, 2_000))
+
+
+def test_two_files_of_one_channel_are_a_pair_and_other_two_are_compared(launch, captures, home):
+    halves = [home / "ch1.csv", home / "ch2.csv"]
+    for path, signal in zip(halves, load(captures / "12k.h5").signals, strict=True):
+        np.savetxt(path, signal)
+    window = launch(home)
+    window.open(halves[::-1])
+    assert settled(window).synchrony.state == "phase"
+    assert window.stored.capture.channel_names == ("ch1", "ch2")
+    wait(lambda: len(window.stored.list.selected) == 2)
+    assert window.stored.studies.paths == [window.stored.capture.path]
+    window.open([captures / "12k.h5", captures / "steps.h5"])
+    assert len(wait(lambda: window.stored.studies.comparison.readings)) == 3
