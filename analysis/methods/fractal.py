@@ -18,6 +18,7 @@ MAX_COORDINATES, MAX_VALUES = 200, 100_000_000
 _FEWEST_POINTS = 200
 _MOST_ASPECT, _ROUNDING = 10, 1e-6
 _LARGEST_BOX, _MOST_SINGLE = 0.4, 0.3
+_PROBED_POINTS, _MOST_PAIRS_A_RETURN = 100_000, 150
 _FEWEST_PAIRS, _LARGEST_SHARE = 100, 0.15
 # Boxes that stick out make a ball count as wider by this share of their side; other shapes, more.
 _OVERHANG = 0.7
@@ -83,7 +84,17 @@ def correlation_dimension(
     blank = replace(blank, sizes=unit * RADII[shown], curve=shares)
     # Distances mean little until they span several steps of a lattice, or of rounding.
     usable = (shares <= _LARGEST_SHARE) & (shares > 12 * coincident)
-    return _fitted(blank, usable, np.log(shares), pairs.counted[shown] ** -0.5, len(axes))
+    errors = np.sqrt(_pairs_a_return(axes) / pairs.counted[shown])
+    return _fitted(blank, usable, np.log(shares), errors, len(axes))
+
+
+def _pairs_a_return(axes: NDArray[np.float64]) -> float:
+    """Estimate how many pairs count as one: a flow that passes close to itself stays close."""
+    probed = axes[:, :_PROBED_POINTS]
+    square_step = max(float(np.square(np.diff(probed)).mean(axis=1).sum()), 1e-30)
+    # 1 for independent points; for a flow, the square of the steps that it takes to cross the set.
+    slowness = 2 * probed.var(axis=1).sum() / square_step
+    return float(np.clip(3 * slowness - 2, 1, _MOST_PAIRS_A_RETURN))
 
 
 def _fitted(

@@ -5,6 +5,8 @@ from twinscope.analysis.workflows.chaos import MOST_SAMPLES, examine
 from twinscope.daq import load, simulate
 
 from .. import signals
+from ..benchmarks import chaos as chaos_speed
+from ..benchmarks import chaos_accuracy
 from ..commands import run
 
 QUICK = ("--surrogates", 19)
@@ -80,3 +82,10 @@ def test_a_long_range_is_read_in_its_middle_and_can_be_drawn():
     verdict, *results = examine(simulate(samples=MOST_SAMPLES + 20_000, seed=2), surrogates=19)
     assert (verdict.start, verdict.stop) == (10_000, 10_000 + MOST_SAMPLES)
     assert all(result.plot().axes for result in results)
+
+
+def test_the_benchmarks_run(capsys):
+    chaos_accuracy.main(["--quick"])
+    chaos_speed.main(["--quick"])
+    printed = capsys.readouterr().out
+    assert all(word in printed for word in ("sierpinski", "bench, 20k", "narrow band", "CPU (ms)"))
