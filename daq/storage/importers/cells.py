@@ -20,7 +20,7 @@ _MISSING = re.compile(
 )
 # Excel saves a clock time that has decimals without its hour, as 59:01.5.
 STAMP = re.compile(
-    r"(?:[\d./-]{6,10}[T ,_]+)?(?:(\d\d?):|(?=\d\d:\d\d[.,]\d$))(\d\d):(\d\d(?:[.,]\d+)?)"
+    r"(?:[\d./-]{6,10}[T ,_]+)?(?:(\d\d?):|(?=\d\d:\d\d[.,]\d$))(\d\d):(\d\d(?:[.,]\d+|:\d{3})?)"
     r" ?([AaPp][Mm])?(?:Z|[+-][\d:]{2,5})?"
 )
 _NUMBER = r"[+-]?(?:\d+(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d+)?"
@@ -80,7 +80,7 @@ def seconds_of_day(stamp: str) -> float | None:
     hours = int(found[1] or 0)
     if found[4]:
         hours = hours % 12 + 12 * (found[4].lower() == "pm")
-    return hours * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
+    return hours * 3600 + int(found[2]) * 60 + float(re.sub("[,:]", ".", found[3]))
 
 
 def is_comment(row: list[str]) -> bool:

@@ -95,6 +95,10 @@ def name_and_unit(label: str) -> tuple[str, str]:
     label = label.strip()
     if len(label) > 200:
         return label[:200], ""
+    if (found := re.match(r"(\w+) ?[(\[{](\w+)[)\]}]", label)) and (
+        is_time_name(found[1]) and seconds_in(found[2])
+    ):
+        return found[1], found[2]  # Whatever follows, as in "Time (ms) Run 1".
     if found := _BRACKETED.fullmatch(label):
         name, unit = found[1], found[2] or found[3] or ""
         is_spice_probe = label[:2].lower() in ("v(", "i(")

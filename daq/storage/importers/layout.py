@@ -55,15 +55,15 @@ def _is_word(cell: str) -> bool:
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
     layout = _layout(lines, _dialect(lines, decimal))
     body = [line for line in lines[layout.first_line :][:400] if re.match(r"\W*\d", line)]
-    if (layout.dialect.decimal, layout.width, decimal) == (",", 1, None) and _is_two_columns(
-        lines[: layout.first_line], body
-    ):
+    has_commas = layout.width == 1 and any("," in line for line in body)
+    if has_commas and decimal is None and _is_two_columns(lines[: layout.first_line], body):
         layout = _layout(lines, Dialect(",", "."))
     rows = layout.dialect.split(body)
     if decimal is None:
         _check_thousands(layout, rows)
     if layout.dialect.separator == "," and not any('"' in line or "." in line for line in body):
         _check_commas(rows)
+    _check_not_interleaved(layout, layout.dialect.split(lines[layout.first_line :][:200]))
     return layout
 
 
@@ -206,6 +206,21 @@ def _check_text_columns(layout: Layout, rows: list[list[str]]) -> None:
             raise unreadable_cell(unread[0][0] + 1, unread[0][1])
 
 
+def _check_not_interleaved(layout: Layout, rows: list[list[str]]) -> None:
+    """A table with a row for each channel at each time would be read as one jagged signal."""
+    columns = list(zip(*filter(any, rows[:-1]), strict=False))
+    for at, cells in enumerate(columns):
+        period = len(set(cells))
+        if not 1 < period <= len(cells) // 4 or cells[period:] != cells[:-period]:
+            continue
+        firsts, lasts = columns[0][::period], columns[0][period - 1 :: period]
+        if at in layout.text or (firsts[: len(lasts)] == lasts and len(set(lasts)) > 1):
+            raise CaptureError(
+                f"its rows take turns between {', '.join(cells[:period])[:40]}; "
+                "save it with a column a channel and a row a sample"
+            )
+
+
 def unreadable_cell(line: int, cell: str) -> CaptureError:
     if re.fullmatch(r"[+-]?[\d.,]+", cell):
         return AmbiguousFileError(
@@ -220,15 +235,18 @@ def unreadable_cell(line: int, cell: str) -> CaptureError:
 def _is_two_columns(header: list[str], body: list[str]) -> bool:
     """Lines such as 12,5 hold either one number or two."""
     pairs = [line.strip().split(",") for line in body]
-    if any(re.search(r",\s*[+-]|,\s", line.strip()) for line in body):
+    if any(re.search(r"\d,[\s+-]|^0\d+,", line.strip()) for line in body):
         return True
-    if any(re.search(r'"|,0\d|^\s*-0,|[eE]', line) for line in body) or min(map(len, pairs)) < 2:
+    if any(re.search(r'"|,0\d|^\s*-0,|[eE]', line) for line in body):
+        return False
+    # Of so many different fractions, one in ten would have begun with a zero.
+    halves = zip(*(pair for pair in pairs if pair[1:]), strict=False)
+    if len(set(body)) >= 100 and all(len(set(half)) >= 20 for half in halves):
+        return True
+    if min(map(len, pairs)) < 2:
         return False
     if heading := [line for line in header if line.strip()][-1:]:
         return heading[0].count(",") == 1
-    # Of so many different fractions, one in ten would have begun with a zero.
-    if len(set(body)) >= 100 and all(len(set(half)) >= 20 for half in zip(*pairs, strict=False)):
-        return True
     if len(pairs) > 2 and all(
         a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(pairs)
     ):

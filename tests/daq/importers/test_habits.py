@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from twinscope.daq import simulate
+from twinscope.daq import CaptureError, simulate
 
 CODES = np.round(simulate(samples=1000, seed=1).signals * 100 + 512).astype(int)
 
@@ -12,7 +12,9 @@ def rows(pattern, codes=CODES):
     return "".join(pattern.format(*row, n=n) + "\n" for n, row in enumerate(codes.T))
 
 
-@pytest.mark.parametrize("pattern", ["{0} {1}", "{0},{1}", "{0} {1}.0"])
+@pytest.mark.parametrize(
+    "pattern", ["{0} {1}", "{0},{1}", "{0} {1}.0", "{0},{1}.0", "{0:04},{1:04}"]
+)
 def test_two_columns_of_three_digit_codes_are_not_one_number(read, pattern):
     np.testing.assert_array_equal(read(rows(pattern)).signals, CODES)
 
@@ -56,3 +58,23 @@ def test_russian_time_units(read):
 def test_a_missing_value_in_a_single_column_is_a_gap(read, cell, footer):
     capture = read(rows("{0}") + cell + "\n" + rows("{1}") + footer)
     np.testing.assert_array_equal(capture.signals[0], np.r_[CODES[0], np.nan, CODES[1]])
+
+
+@pytest.mark.parametrize("opening", ["Logger run 3", "12"])
+def test_codes_under_a_title_or_the_tail_of_a_line(read, opening):
+    np.testing.assert_array_equal(read(f"{opening}\n" + rows("{0},{1}")).signals, CODES)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{n},1,{0}\n{n},2,{1}", "{n},CH1,{0}\n{n},CH2,{1}", "A,{0}\nB,{1}"]
+)
+def test_rows_that_take_turns_between_channels_are_refused(read, pattern):
+    with pytest.raises(CaptureError, match="take turns"):
+        read(rows(pattern))
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("Time (ms) Run #1", "{n}"), ("Time {ms}", "{n}"), ("t", "12:00:00:{n:03}")]
+)
+def test_other_ways_to_write_milliseconds(read, name, cell):
+    assert read(f"{name},a,b\n" + rows(cell + ",{0},{1}")).rate_hz == 1000
