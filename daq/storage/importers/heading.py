@@ -50,9 +50,10 @@ class Heading:
         """Return the first statement of the sample interval or rate, with a value a channel."""
         for above, row in zip([[], *self.rows], self.rows, strict=False):
             lines = [(" " if self.dialect.separator == BLANKS else "\t").join(row)]
-            # Rigol puts the value under its label.
-            if "increment" in (words := [cell.lower() for cell in above]):
-                lines.insert(0, "\t".join(["increment", *row[words.index("increment") :][:1]]))
+            # Rigol and SignalExpress put the value under its label.
+            for label, cell in zip(above, row, strict=False):
+                if labels.stated_interval(label, 1) and self.dialect.kind(cell) == "number":
+                    lines = [f"{label}\t{cell}"]
             if row and labels.plain(row[0]) == "deltax":
                 lines = [f"deltax\t{cell}" for cell in row[1:]]
             stated = (_interval_s(line[:1000], self.dialect.decimal) for line in lines)
@@ -140,7 +141,7 @@ def _is_unit_row(cells: list[str], above: list[list[str]], layout: Layout) -> bo
 def _is_name_row(cells: list[str], layout: Layout) -> bool:
     """Channels may be called 1 and 2, but only beside the name of a time column."""
     used = [cells[at] for at in layout.filled if at < len(cells) and cells[at]]
-    numbers = [cell for cell in used if layout.dialect.kind(cell) == "number"]
+    numbers = [cell for cell in used if layout.dialect.kind(cell) in ("number", "stamp")]
     if not all(cell.isdecimal() and len(cell) < 3 for cell in numbers) or is_comment(cells[1:]):
         return False
     first = labels.name_and_unit(used[0])[0] if used else ""

@@ -41,7 +41,7 @@ _SUFFIXED = re.compile(r"(.*?)(?:\s+in\s+|^in\s+|\s*[/,]\s*|[_ ])(\S+)")
 INTERVAL_KEYS = (
     "sampleinterval", "samplinginterval", "sampleperiod", "samplingperiod", "increment",
     "xincrement", "xincr", "xinc", "tinc", "tinterval", "deltax", "deltat", "dt", "timestep",
-    "wfincrement",
+    "timeinterval", "wfincrement",
 )  # fmt: skip
 RATE_KEYS = (
     "samplerate", "samplingrate", "samplefrequency", "samplingfrequency", "samplingfreq", "rate",

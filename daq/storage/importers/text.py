@@ -92,7 +92,8 @@ def _line_at(file: BinaryIO, offset: int) -> int:
 def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
     if not parser.rows:
         raise CaptureError("it holds no samples")
-    dropped = _blank_rows(parser)
+    preamble = _preamble(parser)
+    dropped = np.union1d(np.arange(len(preamble)), _blank_rows(parser))
     starts_s = {at - int(np.searchsorted(dropped, at)): s for at, s in parser.interruptions.items()}
     interruptions = set(_breaks(starts_s, layout, heading))
     rows = parser.rows - len(dropped)
@@ -114,7 +115,7 @@ def _table(parser: RowParser, layout: Layout, heading: Heading) -> Table:
         remarks.append(f"The {footer} lines after the table open with words, and are left out.")
     return Table(
         tuple(columns),
-        intervals_s=heading.intervals_s(),
+        intervals_s=heading.intervals_s() or (tuple(preamble[1:2]) if preamble[3:] else ()),
         axis_unit="".join(heading.values("horizontalunits", "xunits", "xdimension")[:1]),
         signal_names=heading.channel_names(),
         signal_units=tuple(
@@ -139,6 +140,18 @@ def _breaks(starts_s: dict[int, float | None], layout: Layout, heading: Heading)
         error_s = (row_s - before_s) % _DAY_S - (row - before) * interval_s
         if abs(error_s) >= interval_s / 2 + (row - before) * rounding_s:
             yield row
+
+
+def _preamble(parser: RowParser) -> list[float]:
+    """Return the bare numbers above a table, if the first is its length and unlike any sample.
+
+    In Tektronix's .dat there are four or five, and the second is the sample interval.
+    """
+    head = _joined(parser.chunks[parser.layout.filled[0]])[:200]
+    lines = parser.rows - head[0]
+    if lines in range(1, 6) and len(head) == 200 and head[0] > 10 * np.abs(head[5:]).max():
+        return [float(value) for value in head[: int(lines)]]
+    return []
 
 
 def _blank_rows(parser: RowParser) -> NDArray[np.intp]:

@@ -78,3 +78,22 @@ def test_rows_that_take_turns_between_channels_are_refused(read, pattern):
 )
 def test_other_ways_to_write_milliseconds(read, name, cell):
     assert read(f"{name},a,b\n" + rows(cell + ",{0},{1}")).rate_hz == 1000
+
+
+@pytest.mark.parametrize(
+    ("opening", "rate_hz"),
+    [
+        ("1000\n5e-05\n500\n0.3", 20_000),
+        ("1000", None),
+        ("start times:\n3/1/2020 12:00:00.000000\ndt:\n0.000050\ndata:", 20_000),
+        ("Time interval :,50.00000uS\nCH1", 20_000),
+    ],
+)
+def test_settings_on_lines_of_their_own_are_not_samples(read, opening, rate_hz):
+    capture = read(f"{opening}\n" + rows("{0}", CODES / 128))
+    np.testing.assert_array_equal(capture.signals, CODES[:1] / 128)
+    assert capture.rate_hz == rate_hz
+
+
+def test_a_first_code_that_happens_to_equal_the_length_is_a_sample(read):
+    assert read("1000\n" + rows("{0}")).samples == 1001
