@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .chart import Chart, Series
 from .forecast import Forecast, ForecastPlan, forecast_from, plan_forecast
 from .result import Record, Result
 from .signals import as_signals, whole_number
+from .threads import in_parallel, thread_count
 
 METHODS = ("ensemble", "persistence", "autoregression")
 _FEWEST_TRIALS = 10
@@ -114,10 +116,13 @@ def score_forecasts(
         return refusal(f"Too short: {needed} samples without a gap are needed.")
     target = values[plan.target]
     guesses, observed, spreads = [], [], []
-    for done, origin in enumerate(origins):
+    forecasts: list[Forecast] = []
+    for done in range(0, len(origins), at_once := 2 * thread_count()):
         if progress is not None:
             progress(done / len(origins))
-        made = forecast_from(values[:, :origin], plan)
+        pasts = [values[:, :origin] for origin in origins[done : done + at_once]]
+        forecasts += in_parallel(partial(forecast_from, plan=plan), pasts)
+    for origin, made in zip(origins, forecasts, strict=True):
         if made.reason is None:
             past = target[origin - plan.samples : origin]
             guesses.append([made.values, np.full(plan.steps, past[-1]), _extend(past, plan.steps)])
