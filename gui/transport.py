@@ -70,12 +70,18 @@ class Transport(QToolBar):
         self.addSeparator()
         self.addAction(self.source)
         self.addSeparator()
-        self.addActions([self.preview, self.record, self.stop, self.keep])
-        self._end = self.addWidget(self.state)
+        self.addActions([self.preview, self.record, self.stop])
+        # On a narrow screen these give way to the state. They are in the menus too.
+        self._spare = QToolBar()
+        self._spare.setStyleSheet("QToolBar { padding: 0 }")
+        self._spare.setMinimumWidth(1)
+        self._spare.addAction(self.keep)
+        self.addWidget(self._spare)
+        self.addWidget(self.state)
 
     def add_commands(self, *commands: QAction) -> None:
-        self.insertSeparator(self._end)
-        self.insertActions(self._end, commands)
+        self._spare.addSeparator()
+        self._spare.addActions(commands)
 
     def refresh(self) -> None:
         bench = self._bench
@@ -87,6 +93,7 @@ class Transport(QToolBar):
         self.stop.setEnabled(bench.running)
         self.keep.setEnabled(not recording and bench.status.samples > 0)
         self.state.say(*self._state())
+        self.state.setMinimumWidth(self.state.sizeHint().width())
 
     def _state(self) -> tuple[str, str]:
         bench, status, recording = self._bench, self._bench.status, self._bench.recording

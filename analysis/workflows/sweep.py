@@ -68,15 +68,13 @@ class Sweep:
     def progress(self) -> SweepProgress:
         progress, take, steps = self._progress, self._take, len(self.plan.resistors_ohm)
         taken = take.taken_s / take.seconds if take else 0.0
-        if progress.stage == "over":
-            return replace(progress, fraction=1.0)
         recording = progress.stage == "settling" and taken > 0
         step_s = self.plan.seconds + self._acquisition.coupler.settle_s
         return replace(
             progress,
             stage="recording" if recording else progress.stage,
             fraction=(progress.step + taken) / steps,
-            seconds_left=(steps - progress.step - taken) * step_s,
+            seconds_left=(steps - progress.step - taken) * step_s * (progress.stage != "over"),
         )
 
     @property

@@ -7,7 +7,16 @@ import numpy as np
 from PyQt5.QtWidgets import QApplication
 
 from tests.gui.conftest import SEEDED
-from tests.gui.driving import answer_dialog, enter, figures, fresh_reading, keys, press, wait
+from tests.gui.driving import (
+    answer_dialog,
+    enter,
+    figures,
+    fresh_reading,
+    keys,
+    press,
+    run_for,
+    wait,
+)
 from twinscope.analysis.workflows import live
 from twinscope.analysis.workflows.reading import recompute
 from twinscope.daq import load
@@ -212,3 +221,14 @@ def test_clipping_is_shown_under_the_number(launch):
     window = launch(setup=replace(SEEDED, settings=replace(SEEDED.settings, range_v=2.0)))
     fresh_reading(window)
     assert "clipped" in window.panel.readout.channels[0].detail.text()
+
+
+def test_a_narrow_window_still_shows_what_is_safe_on_disk(launch):
+    window = launch()
+    window.resize(1000, 600)
+    keys(window, "Ctrl+R")
+    state = window.transport.state
+    wait(lambda: "safe on disk" in state.text())
+    run_for(0.1)
+    assert state.isVisible()
+    assert state.geometry().right() <= window.width() == 1000

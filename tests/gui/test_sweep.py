@@ -74,6 +74,7 @@ def test_by_hand_each_step_is_prompted_and_pause_skip_and_abort_keep_the_rest(la
     assert couplings(window) == ["20k", "12k"]
     assert [segment.resistance_ohm for segment in load(view.file).segments] == [20e3, 12e3]
     assert "2 of 4" in view.left.text()
+    assert view.bar.value() == 75
 
 
 def test_a_bad_plan_is_explained_and_cannot_start(launch, home):
