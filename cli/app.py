@@ -62,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = (sys.argv[1:] if arguments is None else arguments) or _default_command()
         sys.exit(app(arguments, prog_name="twinscope", standalone_mode=False))
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See --help.", error.exit_code)
+        _fail(f"{error.format_message().rstrip('.')} (see --help).", error.exit_code)
     except (ValueError, OSError, MemoryError) as error:
         if os.environ.get("TWINSCOPE_DEBUG"):
             raise

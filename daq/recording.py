@@ -221,6 +221,7 @@ class Recording:
         recorder.begin_segment(
             cause,
             resistance_ohm=segment.resistance_ohm,
+            strength=segment.strength,
             settle_samples=max(0, segment.start + segment.settle_samples - stretch.start),
             skipped_samples=skipped,
         )

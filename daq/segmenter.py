@@ -33,22 +33,24 @@ class Segmenter:
         self._lost_samples = max(1, lost_samples)
 
     def place(self, block: Block, settle_samples: int) -> Stretch:
-        # The block in hand may have been sampled before a change that we made took effect.
-        in_hand = block.samples if self._coupling_changed else 0
         self._follow_source(block.resistance_ohm)
         skipped = self._skipped_before(block)
         cause = self._cause(block, skipped)
         start = self._segment.stop if self._segment else 0
         self._missed_samples += skipped
         self._unsettled_samples = max(0, self._unsettled_samples - skipped)
-        if self._needs_settling:
-            self._unsettled_samples = in_hand + settle_samples
+        if block.begins is not None:
+            self._unsettled_samples = block.begins.settle_samples
+        elif self._needs_settling:
+            # The block in hand may have been sampled before the change took effect.
+            self._unsettled_samples = block.samples + settle_samples
         if self._segment is None or cause is not None:
             self._segment = Segment(
                 start,
                 start,
                 cause or "start",
                 self.resistance_ohm,
+                None if block.begins is None else block.begins.strength,
                 settle_samples=self._unsettled_samples,
                 skipped_samples=skipped,
             )

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .timeline import Segment
+
 Volts: TypeAlias = NDArray[np.float32]
 """Samples of shape (channels, samples)."""
 
@@ -54,6 +56,8 @@ class Block:
     """The dead time before this block is by design, as between oscilloscope records."""
     resistance_ohm: float | None = None
     """The coupling resistor (`inf` is open), from a source that knows it."""
+    begins: Segment | None = None
+    """The stored segment that a replayed block begins, whose settling and strength still hold."""
 
     @property
     def samples(self) -> int:

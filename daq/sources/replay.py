@@ -50,7 +50,7 @@ class ReplaySource:
         return replace(
             capture.info,
             rate_hz=rate_hz,
-            instrument=f"Replay of {self._path.name}",
+            instrument=f"Replay of {self._path.name}{'' if capture.rate_hz else ' (rate assumed)'}",
             settings={
                 "file": str(self._path),
                 "instrument": capture.info.instrument,
@@ -96,4 +96,5 @@ def _blocks(capture: Capture, block_samples: int) -> Iterator[Block]:
                     block,
                     new_record=follows_another and segment.cause != "gap",
                     resistance_ohm=segment.resistance_ohm,
+                    begins=segment if start + offset == segment.start else None,
                 )

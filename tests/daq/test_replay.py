@@ -65,3 +65,14 @@ def test_an_ambiguous_replay_names_the_command_that_has_the_option(tmp_path):
     (tmp_path / "table.csv").write_text("12,5\n11,7\n12,1\n")
     with pytest.raises(InstrumentError, match=r"--decimal.*twinscope export"):
         open_source(f"replay:{tmp_path / 'table.csv'}").start(SourceSettings())
+
+
+def test_a_replay_keeps_each_segments_settling_and_strength(tmp_path):
+    segments = (
+        Segment(0, 1000, "start", strength=0.1, settle_samples=30),
+        Segment(1000, 2000, "coupling", 12e3),
+        Segment(2000, 3000, "coupling", 10e3, settle_samples=700),
+    )
+    path = save(Capture.from_signals(counting(0, 3000), INFO, segments=segments), tmp_path / "a.h5")
+    run("record", "--source", f"replay:{path}", "--unpaced", "--out", tmp_path / "b.h5")
+    assert load(tmp_path / "b.h5").segments == segments

@@ -118,7 +118,7 @@ def _label_cells(line: str, layout: Layout) -> list[str]:
             return []
     if re.search(r":(\s|$)|=", bare):
         return []
-    for pattern in (r"\s*\t\s*|\s{2,}", r"\s*[,;]\s*", r"\s+(?![(\[]|\d+\b)", r"\s+"):
+    for pattern in (r"\s*\t\s*|\s{2,}", r"\s*[,;]\s*", r"\s+(?![(\[]|(?:\d+|[mun]?s)\b)", r"\s+"):
         cells = [cell.strip('"') for cell in re.split(pattern, bare.strip())]
         if len(cells) in (needed, layout.width):
             return cells

@@ -16,6 +16,7 @@ SECONDS_IN = {
     "нс": 1e-9,
     **dict.fromkeys(("min", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
+    **dict.fromkeys(("day", "days"), 86400.0),
 }
 COUNT_UNITS = ("sequence", "sample", "samples", "point", "points", "index")
 
@@ -109,7 +110,7 @@ def name_and_unit(label: str) -> tuple[str, str]:
     elif (found := _SUFFIXED.fullmatch(label)) and seconds_in(found[2]):
         if not found[1] or may_name_time(found[1]):
             return found[1], found[2]
-    elif found := re.fullmatch(r"(?i)(time(?:stamp)?)([mun]s|sec)", label):
+    elif found := re.fullmatch(r"(?i)(t|time(?:stamp)?)([mun]s|sec)", label):
         return found[1], found[2]
     return label, ""
 

@@ -82,6 +82,8 @@ def _role(columns: tuple[Column, ...], at: int, *, settled: bool) -> Role:
         return "signal"
     if labels.is_time_name(column.name) or (labels.seconds_in(column.unit) and one_way):
         return "time"
+    if at < 3 and one_way and (labels.seconds_in(column.name) or 0) >= 60 and not np.any(head % 1):
+        return "counter"  # The hours or the minutes of a time that is spread over columns.
     if not one_way or not _looks_like_time(columns, at, head, settled=settled):
         return "signal"
     return "counter" if _counts(column) else "time"

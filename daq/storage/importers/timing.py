@@ -17,6 +17,7 @@ MAX_SEGMENTS = 100_000
 # Frequent short dropouts would leave only segments too short to analyse, so they become NaN.
 _FREQUENT_JUMPS = 20
 _SHORT_DROPOUT_SAMPLES = 16
+_SPREADSHEET_DAYS = range(32_874, 73_051)  # The years 1990 to 2099.
 _UNIT_CHOICES = ("s", "ms", "us", "ns", "samples")
 
 
@@ -105,6 +106,12 @@ def _clocked_rate(
     unit = unit or (table.axis_unit if labels.seconds_in(table.axis_unit) else "")
     if not unit and clock.interval >= 1:
         return options.rate_hz, None  # Ticks of some clock, since no circuit is sampled so slowly.
+    if not unit and clock.interval < 1e-6 and time.floats(0, 1)[0] // 1 in _SPREADSHEET_DAYS:
+        raise AmbiguousFileError(
+            "its times may be a spreadsheet's dates, which count days; give --time-unit days or s",
+            "time_unit",
+            ("days", "s"),
+        )
     seconds = labels.seconds_in(unit or "s")
     if seconds is None:
         raise AmbiguousFileError(

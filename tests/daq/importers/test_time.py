@@ -154,3 +154,23 @@ def test_channels_on_different_clocks_need_a_choice(read):
     with pytest.raises(CaptureError, match="--time-column 1 or 3"):
         read(text)
     assert_signals(read(text, time_column="3"), SIGNALS[1:])
+
+
+@pytest.mark.parametrize("heading", ["tms a b", "Time ms a b"])
+def test_a_time_unit_without_brackets_is_honoured(read, heading):
+    rows = (f"{0.05 * n:.2f} {np.sin(n):.3f} {np.cos(n):.3f}" for n in range(100))
+    capture = read("\n".join([heading, *rows]))
+    assert (capture.rate_hz, capture.channel_names) == (20e3, ("a", "b"))
+
+
+def test_hours_and_minutes_are_not_signals(read):
+    rows = (f"14,7,{3 + n / 1000:.3f},{np.sin(n):.3f}" for n in range(100))
+    capture = read("\n".join(["h,min,s,a", *rows]))
+    assert (capture.rate_hz, capture.channel_names) == (1e3, ("a",))
+
+
+def test_a_spreadsheets_dates_are_not_taken_for_seconds(read):
+    text = timed(45_000.5 + np.arange(100) / 86400e2, "{:.12f}")
+    with pytest.raises(CaptureError, match="days"):
+        read(text)
+    assert read(text, time_unit="days").rate_hz == pytest.approx(100, rel=1e-4)
