@@ -7,7 +7,7 @@ from PyQt5.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PyQt5.QtWidgets import QSizePolicy, QWidget
 
 from ..analysis.methods.chart import channel_color
-from ..analysis.methods.subspace_result import ChannelDimension
+from ..analysis.methods.dimension.subspace_result import ChannelDimension
 from ..analysis.workflows.reading import Reading
 from . import theme
 from .controls import Card, Label, Line, column, plain_tip, row

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PyQt5.QtWidgets import QComboBox, QDialog, QWidget
 
-from ..analysis.methods.subspace_result import Method
+from ..analysis.methods.dimension.subspace_result import Method
 from ..analysis.workflows.reading import AUTOMATIC, Reading, ReadingSettings, parse_delays
 from .controls import Label, button, column, field, form, plain_tip, row
 

@@ -10,11 +10,11 @@ from numpy import uint64
 from numpy.typing import ArrayLike, NDArray
 
 from .chart import Chart, Series
-from .cloud import cloud_of
 from .embedding import PerChannel, coordinate_starts, per_channel, settings_text, whole_vectors
-from .lanes import kernel
-from .neighbors import checked_theiler, nearest_in_cloud
 from .result import Record, Result
+from .search.cloud import cloud_of
+from .search.lanes import kernel
+from .search.neighbors import checked_theiler, nearest_in_cloud
 from .signals import as_signals, whole_number
 from .threads import in_parallel, spans
 

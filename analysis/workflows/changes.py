@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ...daq.storage.capture import Capture
 from ...daq.stream import Volts
-from ..methods.changes import ChangePoints, changes_in_stretches
+from ..methods.forecasting.changes import ChangePoints, changes_in_stretches
 from .windows import Window, settled_parts
 
 _PIECE_SAMPLES = 262_144

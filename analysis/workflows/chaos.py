@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ...daq.storage.capture import Capture
-from ..methods.attractor import Attractor, attractor_of
-from ..methods.cao import cao_statistics
+from ..methods.chaos.attractor import Attractor, attractor_of
+from ..methods.chaos.cao import cao_statistics
+from ..methods.chaos.fractal import FractalDimension, box_counting_dimension, correlation_dimension
+from ..methods.chaos.lyapunov import LyapunovExponent, exponent_of
+from ..methods.chaos.surrogates import SurrogateTest, surrogate_test
 from ..methods.chart import Chart
-from ..methods.fractal import FractalDimension, box_counting_dimension, correlation_dimension
-from ..methods.lyapunov import LyapunovExponent, exponent_of
+from ..methods.dimension.subspace import subspace_dimensions
 from ..methods.result import Record, Result
-from ..methods.subspace import subspace_dimensions
-from ..methods.surrogates import SurrogateTest, surrogate_test
 from .reading import prepared_signals
 from .windows import longest_part
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...daq.storage.capture import Capture
-from ..methods.forecast_score import ForecastScore, score_forecasts
+from ..methods.forecasting.forecast_score import ForecastScore, score_forecasts
 from .windows import LONGEST_WINDOW_SAMPLES, longest_part
 
 _STEPS = 10

@@ -12,8 +12,8 @@ from ...daq.coupling import coupling_label
 from ...daq.recent import Stretch
 from ...daq.stream import StreamInfo
 from ...daq.timeline import Note, Segment
-from ..methods.changes import ChangeDetector
 from ..methods.chart import Chart, Guide
+from ..methods.forecasting.changes import ChangeDetector
 from .reading import AUTOMATIC, Reading, ReadingSettings, read_stretch
 from .trends import Point, against_time
 from .windows import LONGEST_WINDOW_SAMPLES

@@ -15,11 +15,11 @@ from ...daq.storage.capture import Capture
 from ...daq.stream import StreamInfo, Volts
 from ...daq.timeline import Segment, StoredReading
 from ..methods.chart import Chart
+from ..methods.dimension.subspace import subspace_dimensions
+from ..methods.dimension.subspace_result import Method, SubspaceDimensions
 from ..methods.result import Record, Result
 from ..methods.skew import without_skew
-from ..methods.subspace import subspace_dimensions
-from ..methods.subspace_result import Method, SubspaceDimensions
-from ..methods.synchrony import Synchrony, synchrony
+from ..methods.synchronization.synchrony import Synchrony, synchrony
 from .windows import longest_part
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from ...daq.storage.capture import Capture
+from ..methods.dimension.scalar import scalar_dimension
 from ..methods.result import Record
-from ..methods.scalar import scalar_dimension
 from .cells import NOTHING, cells
 from .findings import SegmentAnalysis
 from .reading import prepared_signals

@@ -9,10 +9,10 @@ from ...daq.simulation.simulate import simulate
 from ...hardware.parts import PAPER_RESISTORS_OHM
 from ...hardware.values import format_resistance
 from ..methods.chart import Chart, Series
+from ..methods.dimension.scalar import scalar_dimensions
+from ..methods.dimension.subspace import SubspaceDimensions, subspace_dimensions
+from ..methods.dimension.thresholds import thresholds_giving
 from ..methods.result import Record, Result
-from ..methods.scalar import scalar_dimensions
-from ..methods.subspace import SubspaceDimensions, subspace_dimensions
-from ..methods.thresholds import thresholds_giving
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from ..methods.chart import Chart, Guide, Series, Style
-from ..methods.synchrony_result import STATES
+from ..methods.synchronization.synchrony_result import STATES
 from .reading import Reading
 
 _MOST_TICKS = 12

@@ -4,9 +4,9 @@ import pytest
 from tests import signals as known
 from tests.benchmarks.forecast import with_scikit_learn
 from tests.networks import lorenz_network
-from twinscope.analysis.methods.forecast import forecast
-from twinscope.analysis.methods.forecast_score import score_forecasts
-from twinscope.analysis.methods.gaussian_process import fit_and_forecast
+from twinscope.analysis.methods.forecasting.forecast import forecast
+from twinscope.analysis.methods.forecasting.forecast_score import score_forecasts
+from twinscope.analysis.methods.forecasting.gaussian_process import fit_and_forecast
 from twinscope.daq import simulate
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 
 from twinscope.analysis import box_counting_dimension, correlation_dimension
-from twinscope.analysis.methods import boxes, pairs
+from twinscope.analysis.methods.chaos import boxes, pairs
 
 from ..shapes import SHAPES, lorenz, shape
 

@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from tests import naive
-from twinscope.analysis.methods import neighbors
-from twinscope.analysis.methods.kdtree import build_tree
-from twinscope.analysis.methods.neighbors import k_nearest, nearest
+from twinscope.analysis.methods.search import neighbors
+from twinscope.analysis.methods.search.kdtree import build_tree
+from twinscope.analysis.methods.search.neighbors import k_nearest, nearest
 
 
 def cycle(random, shape):
@@ -174,7 +174,7 @@ def test_the_kernels_as_plain_python_agree_and_stay_within_their_arrays():
     program = """
 import numpy as np
 from tests import naive
-from twinscope.analysis.methods.neighbors import k_nearest
+from twinscope.analysis.methods.search.neighbors import k_nearest
 random = np.random.default_rng(0)
 for points in random.normal(size=(300, 3)), random.integers(0, 3, (300, 2)):
     for k in 1, 5:

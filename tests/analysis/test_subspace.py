@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tests import signals as known
 from tests.benchmarks import scorecard, steadiness, suite
 from twinscope.analysis import false_neighbors, fnn_curve, subspace_dimensions
-from twinscope.analysis.methods.growth import Bounds, false_fraction, grow
-from twinscope.analysis.methods.scalar import scalar_dimension
+from twinscope.analysis.methods.dimension.growth import Bounds, false_fraction, grow
+from twinscope.analysis.methods.dimension.scalar import scalar_dimension
+from twinscope.analysis.methods.dimension.subspace_result import FalseFraction
+from twinscope.analysis.methods.dimension.thresholds import thresholds_giving
 from twinscope.analysis.methods.signals import standardized
-from twinscope.analysis.methods.subspace_result import FalseFraction
-from twinscope.analysis.methods.thresholds import thresholds_giving
 from twinscope.daq.simulation.simulate import simulate
 
 

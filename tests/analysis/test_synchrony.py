@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests import signals as known
 from tests.benchmarks.synchrony import pair, twins
 from twinscope.analysis import subspace_dimensions, synchrony
-from twinscope.analysis.methods.phase import count_slips
+from twinscope.analysis.methods.synchronization.phase import count_slips
 from twinscope.analysis.workflows.reading import prepared_signals
 from twinscope.daq.simulation.digitizer import Digitizer
 from twinscope.daq.simulation.simulate import simulate

@@ -6,8 +6,8 @@ import numpy as np
 
 from tests.benchmarks.timing import measure, parser, peer, print_table
 from tests.networks import lorenz_network
-from twinscope.analysis.methods import gaussian_process as gp
-from twinscope.analysis.methods.forecast_score import METHODS, score_forecasts
+from twinscope.analysis.methods.forecasting import gaussian_process as gp
+from twinscope.analysis.methods.forecasting.forecast_score import METHODS, score_forecasts
 from twinscope.daq.simulation.simulate import simulate
 from twinscope.hardware.values import format_resistance
 

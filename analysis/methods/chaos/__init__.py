@@ -1,0 +1,1 @@
+"""Is it chaos? Start at `fractal`, `lyapunov`, `cao` and `surrogates`."""

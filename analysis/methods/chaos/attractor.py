@@ -1,0 +1,88 @@
+"""The channels that have a dimension, ready to be read as states of their joint attractor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..delay import usable
+from ..dimension.subspace import SubspaceDimensions, subspace_dimensions
+from ..dimension.survey import Survey, survey
+from ..signals import as_signals
+from ..trace import spread_times
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Attractor:
+    reading: SubspaceDimensions
+    channels: tuple[Survey, ...]
+    sizes: tuple[int, ...]
+    """Each of those channels' dimension."""
+
+    @property
+    def reason(self) -> str | None:
+        """Why there is no attractor, if there is none."""
+        if self.channels:
+            return None
+        if len(set(self.reading.reasons)) == 1:
+            return self.reading.reasons[0]
+        return "; ".join(f"{c.name} is {c.cause}" for c in self.reading.channels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(c.name for c in self.reading.channels if c.dimension is not None)
+
+    @property
+    def motions(self) -> set[str | None]:
+        return {c.motion for c in self.reading.channels if c.dimension is not None}
+
+    @property
+    def regular(self) -> bool:
+        return self.motions <= {"periodic", "quasi-periodic"}
+
+    @property
+    def smooth(self) -> bool:
+        return all(channel.smooth for channel in self.channels)
+
+    @property
+    def delay(self) -> int:
+        """The longest delay that the channels themselves suggest: about a quarter of a cycle."""
+        return max(channel.own_delay for channel in self.channels)
+
+    @property
+    def noise(self) -> float:
+        """The noisiest channel's noise, as a share of its standard deviation."""
+        return max(
+            c.noise_fraction or 0.0 for c in self.reading.channels if c.dimension is not None
+        )
+
+    def times(self, most: int) -> NDArray[np.float64]:
+        """Spread instants over the record: between the samples too, if the orbit repeats them."""
+        fastest = min(self.channels, key=lambda channel: channel.period)
+        if self.smooth and "periodic" in self.motions:
+            return spread_times(fastest.values.size, most)
+        return fastest.times(most)
+
+    def states(self, times: NDArray[np.float64], sizes: Sequence[int]) -> NDArray[np.float64]:
+        """Give delay vectors as (coordinates, times), with NaN in gaps and off the end."""
+        return np.vstack(
+            [
+                channel.trace.at(times, channel.delay.samples * np.arange(size))
+                for channel, size in zip(self.channels, sizes, strict=True)
+            ]
+        )
+
+
+def attractor_of(signals: ArrayLike, reading: SubspaceDimensions | None = None) -> Attractor:
+    """Reconstruct the attractor. `reading` spares the search, if these signals have had one."""
+    raw = as_signals(signals)
+    reading = subspace_dimensions(raw) if reading is None else reading
+    if (len(reading.channels), reading.samples) != raw.shape:
+        raise ValueError("The embedding is of other signals; give that of these, or none.")
+    found = [
+        (survey(values, channel.delay.samples, limit_delay=True), channel.dimension)
+        for row, channel in zip(raw, reading.channels, strict=True)
+        if channel.dimension is not None and (values := usable(row)) is not None
+    ]
+    return Attractor(reading, tuple(c for c, _ in found), tuple(size for _, size in found))

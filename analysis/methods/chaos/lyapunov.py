@@ -1,0 +1,187 @@
+"""The largest Lyapunov exponent, from measured signals."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..chart import Chart, Guide, Series
+from ..dimension.growth import COVERAGE, block_variance
+from ..dimension.subspace import SubspaceDimensions
+from ..result import Record, Result
+from ..trace import complete
+from .attractor import Attractor, attractor_of
+from .tangent import Orbit, tangent_maps
+
+_STATES_A_CYCLE, _MOST_STATES = 20, 200_000
+_MOST_STEPS, _FEWEST_STEPS, _TURNING_STEPS = 1500, 60, 3
+# A step, in delays: most of a flow's cycle, or this many turns of a map.
+_FLOW_STEP, _MAP_STEP = 3, 2
+_CLEAR_OF_NOISE = 1.5
+_FEWEST_TO_THIN = 1000
+_REGULAR_FLOOR = 0.02
+# What the fits may be off by, however long the record: a share, and so much a step.
+_BIAS, _BIAS_A_STEP = 0.15, 0.02
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LyapunovExponent(Result):
+    """The rate at which nearby states part, or the reason that it cannot be measured."""
+
+    rate_hz: float | None
+    reason: str | None = None
+    exponent: float | None = None
+    """In natural logarithms: per second, or per sample if there is no rate."""
+    uncertainty: float | None = None
+    """Half the width of an interval that holds the true value about 19 times in 20."""
+    growth: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    """The logarithm of a small displacement's length, after each step."""
+    step_samples: int | None = None
+    channels: tuple[str, ...] = ()
+    """Those that took part."""
+
+    @property
+    def unit(self) -> str:
+        return "per second" if self.rate_hz else "per sample"
+
+    @property
+    def positive(self) -> bool | None:
+        """Whether the exponent is above zero by more than its uncertainty, as in chaos."""
+        if self.exponent is None or self.uncertainty is None:
+            return None
+        return self.exponent > self.uncertainty
+
+    def summary(self) -> str:
+        if self.exponent is None or not self.uncertainty:
+            return f"Largest Lyapunov exponent: none; {self.reason}"
+        places = max(0, 1 - math.floor(math.log10(self.uncertainty)))
+        value = f"{self.exponent:z.{places}f} ± {self.uncertainty:.{places}f} {self.unit}"
+        meaning = "not measurably above zero, as in regular motion"
+        if self.positive:
+            doubling = math.log(2) / self.exponent
+            time = f"{1e3 * doubling:.3g} ms" if self.rate_hz else f"{doubling:.3g} samples"
+            meaning = f"positive, as in chaos: a small error doubles in {time}"
+        return f"Largest Lyapunov exponent of {', '.join(self.channels)}: {value}; {meaning}"
+
+    def charts(self) -> tuple[Chart, ...]:
+        if self.exponent is None or self.step_samples is None:
+            return ()
+        times = np.arange(1, self.growth.size + 1) * self.step_samples / (self.rate_hz or 1)
+        shown = slice(self.growth.size // 50, None)
+        return (
+            Chart(
+                "Largest Lyapunov exponent",
+                f"Time followed ({'s' if self.rate_hz else 'samples'})",
+                f"Mean growth so far ({self.unit})",
+                (Series("estimate", times[shown], (self.growth / times)[shown]),),
+                (Guide("regular motion", "y", 0.0),),
+            ),
+        )
+
+    def to_records(self) -> list[Record]:
+        return [
+            {
+                "method": "lyapunov",
+                "exponent": self.exponent,
+                "uncertainty": self.uncertainty,
+                "unit": self.unit,
+                "positive": self.positive,
+                "reason": self.reason,
+                "channels": ",".join(self.channels),
+                "step_samples": self.step_samples,
+                "steps": self.growth.size,
+                "version": self.version,
+            }
+        ]
+
+
+def lyapunov_exponent(
+    signals: ArrayLike, *, rate_hz: float | None = None, embedding: SubspaceDimensions | None = None
+) -> LyapunovExponent:
+    """Follow a small displacement along the orbit, and give its mean rate of growth.
+
+    Args:
+        signals: Shape (channels, samples). Give every subsystem that is coupled. NaN is a gap.
+        rate_hz: Samples a second. Without it the exponent is per sample.
+        embedding: `subspace_dimensions` of the same signals, to set the delays or to save time.
+
+    Channels that are flat, noise-like or too short are left out. If that is all of them,
+    `exponent` is `None` and `reason` says why.
+    """
+    if rate_hz is not None and not 0 < rate_hz < math.inf:
+        raise ValueError(f"The rate must be a finite number of hertz above zero, not {rate_hz}.")
+    return exponent_of(attractor_of(signals, embedding), rate_hz)
+
+
+def exponent_of(attractor: Attractor, rate_hz: float | None) -> LyapunovExponent:
+    blank = LyapunovExponent(rate_hz, attractor.reason, channels=attractor.names)
+    if blank.reason:
+        return blank
+    step = attractor.delay * _FLOW_STEP if attractor.smooth else _MAP_STEP
+    growths = _growths(attractor, step)
+    if growths.size < _FEWEST_STEPS:
+        needed = step * (_FEWEST_STEPS + 10)
+        why = f"too short: at least {needed} samples are needed, in long stretches without gaps"
+        return replace(blank, reason=why)
+    mean, per_step = float(growths.mean()), (rate_hz or 1) / step
+    error = math.hypot(COVERAGE * math.sqrt(block_variance(growths)), _BIAS * mean, _BIAS_A_STEP)
+    if attractor.regular and not attractor.smooth and mean < -error:
+        why = "periodic: the same few values repeat, so it is below zero by an unknown amount"
+        return replace(blank, reason=why)
+    return replace(
+        blank,
+        exponent=mean * per_step,
+        uncertainty=error * per_step,
+        growth=growths.cumsum(),
+        step_samples=step,
+    )
+
+
+def _growths(attractor: Attractor, step: int) -> NDArray[np.float64]:
+    """Return the logarithm of the displacement's growth in each step."""
+    # A lone channel gets a coordinate to spare, as several give each other.
+    sizes = attractor.sizes if len(attractor.sizes) > 1 else (attractor.sizes[0] + 1,)
+    fastest = min(attractor.channels, key=lambda channel: channel.period)
+    spacing = max(1, round(fastest.period / _STATES_A_CYCLE)) if attractor.smooth else 1
+    times = np.arange(0.0, fastest.values.size, spacing)
+    times = times[~np.isnan(fastest.trace.at(times, [0])[0])][:_MOST_STATES]
+    chain = np.arange(times[0] + step, times[-1], step)
+    chain = chain[complete(*(attractor.states(t, sizes) for t in (chain, chain + step)))]
+    chain = chain[:_MOST_STEPS]
+    if chain.size < _FEWEST_STEPS:
+        return np.empty(0)
+    # Around a limit cycle there is only noise, and a fit to that would find growth by chance.
+    regular = attractor.regular
+    floor = max(_REGULAR_FLOOR, 3 * attractor.noise) if regular else 0.0
+    while True:
+        every = np.union1d(times, chain)
+        states = attractor.states(every, sizes)
+        whole = complete(states)
+        orbit = Orbit(attractor, sizes, step, every[whole], states.compress(whole, axis=1).T)
+        maps, radius = tangent_maps(orbit, np.searchsorted(orbit.times, chain), floor)
+        # Fewer passes lie farther apart, clear of the noise.
+        clear = radius > _CLEAR_OF_NOISE * attractor.noise
+        if regular or clear or times.size * spacing < _FEWEST_TO_THIN * step:
+            break
+        times = times[: times.size // 3]
+    known = ~np.isnan(maps).any(axis=(1, 2))
+    return _follow(maps[known])[_settled(chain[known], step)]
+
+
+def _follow(maps: NDArray[np.float64]) -> NDArray[np.float64]:
+    lengths = np.empty(len(maps))
+    start = vector = np.cos(np.arange(maps.shape[1]))
+    for index, matrix in enumerate(maps):
+        vector = vector @ matrix
+        lengths[index] = length = math.sqrt(vector @ vector)
+        vector = vector / length if length else start
+    return np.asarray(np.log(lengths.clip(1e-9)))
+
+
+def _settled(chain: NDArray[np.float64], step: int) -> NDArray[np.bool_]:
+    """At the start and after a gap, the displacement must first turn to where it grows fastest."""
+    settled = np.zeros(chain.size, dtype=bool)
+    elapsed = chain[_TURNING_STEPS:] - chain[:-_TURNING_STEPS]
+    settled[_TURNING_STEPS:] = elapsed == _TURNING_STEPS * step
+    return settled

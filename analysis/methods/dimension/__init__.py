@@ -1,0 +1,1 @@
+"""Subspace dimensions and the joint dimension. Start at `subspace`."""

@@ -1,0 +1,220 @@
+"""What a reading of the subspace dimensions holds, and how it shows itself."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ..chart import Chart, Guide, Series
+from ..delay import Delay
+from ..result import Record, Result
+from .motion import Kind
+
+Method: TypeAlias = Literal["calibrated", "published"]
+Cause: TypeAlias = Literal["flat", "noise-like", "too short", "unsteady", "unresolved"]
+
+
+@dataclass(frozen=True, slots=True)
+class FalseFraction:
+    """A share of false neighbours, with a 95% interval that allows for serial correlation."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class GrowthStep:
+    """One embedding on the growth path. `None` marks a channel that took no part in it."""
+
+    dimensions: tuple[int | None, ...]
+    fractions: tuple[FalseFraction | None, ...]
+
+
+def curve_of(path: tuple[GrowthStep, ...], channel: int) -> dict[int, FalseFraction]:
+    steps = ((step.dimensions[channel], step.fractions[channel]) for step in path)
+    return {m: fraction for m, fraction in steps if m is not None and fraction is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelDimension:
+    """One channel's dimension and how sure it is, or the reason that it has none."""
+
+    name: str
+    dimension: int | None
+    firm: bool
+    """False if sampling error, a short record or clipping could have changed the dimension."""
+    cause: Cause | None
+    """Why there is no dimension, in a word or two."""
+    reason: str | None
+    """The same as a sentence that begins with the cause."""
+    motion: Kind | None
+    """Periodic, quasi-periodic, chaotic or noise-like; `None` if the channel is flat or short."""
+    clipped_fraction: float
+    missing_samples: int
+    """Gaps, and rare values far outside the signal's range. No vector touches one."""
+    noise_fraction: float | None
+    """The noise estimated in the channel, as a share of its standard deviation."""
+    delay: Delay
+
+    @property
+    def periodic(self) -> bool:
+        return self.motion == "periodic"
+
+    @property
+    def certainty(self) -> Literal["firm", "marginal"] | None:
+        if self.dimension is None:
+            return None
+        return "firm" if self.firm else "marginal"
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What a user should know beside the number: the reason, periodicity, clipping, gaps."""
+        remarks = [self.reason] if self.reason else []
+        if self.dimension is not None and self.motion not in (None, "chaotic"):
+            remarks.append(str(self.motion))
+        if self.clipped_fraction:
+            remarks.append(f"clipped in {100 * self.clipped_fraction:.2g}% of the samples")
+        if self.missing_samples:
+            remarks.append(f"samples left out as gaps or glitches: {self.missing_samples}")
+        return tuple(remarks)
+
+    def summary(self) -> str:
+        if self.dimension is None:
+            return f"{self.name}: no finite dimension; {'; '.join(self.remarks)}"
+        return "; ".join((f"{self.name}: {self.dimension} ({self.certainty})", *self.remarks))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SubspaceDimensions(Result):
+    """The dimension of each channel's subsystem, and that of the whole attractor."""
+
+    channels: tuple[ChannelDimension, ...]
+    path: tuple[GrowthStep, ...]
+    joint_dimension: float
+    """The fractal dimension of the channels that have a dimension, together; NaN if none has."""
+    joint_interval: tuple[float, float]
+    method: Method
+    threshold: float
+    ratio: float
+    theiler: int
+    samples: int
+
+    @property
+    def dimensions(self) -> tuple[int | None, ...]:
+        return tuple(channel.dimension for channel in self.channels)
+
+    @property
+    def delays(self) -> tuple[int, ...]:
+        return tuple(channel.delay.samples for channel in self.channels)
+
+    @property
+    def reasons(self) -> tuple[str | None, ...]:
+        return tuple(channel.reason for channel in self.channels)
+
+    def curve(self, channel: int) -> dict[int, FalseFraction]:
+        """Give a channel's false fraction at each of its dimensions, as last measured there."""
+        return curve_of(self.path, channel)
+
+    def summary(self) -> str:
+        lines = [channel.summary() for channel in self.channels]
+        if math.isfinite(self.joint_dimension):
+            low, high = self.joint_interval
+            lines.append(f"joint dimension: {self.joint_dimension:.2f} ({low:.2f} to {high:.2f})")
+        lines.append(f"{self.method} method, {self.samples} samples")
+        return "\n".join(lines)
+
+    def false_fraction_chart(self) -> Chart:
+        series = []
+        for index, channel in enumerate(self.channels):
+            if curve := self.curve(index):
+                value, low, high = (
+                    100
+                    * np.array(
+                        [
+                            (fraction.value, fraction.low, fraction.high)
+                            for fraction in curve.values()
+                        ]
+                    ).T
+                )
+                series.append(
+                    Series(
+                        channel.name, np.array([*curve]), value, index, "marked", False, (low, high)
+                    )
+                )
+        highest = max((int(one.x.max()) for one in series), default=1)
+        return Chart(
+            f"False neighbours ({self.method} method)",
+            "Dimension of the channel",
+            "False neighbours (%)",
+            tuple(series),
+            (Guide(f"threshold {100 * self.threshold:.3g}%", "y", 100 * self.threshold),),
+            x_ticks=tuple((m, str(m)) for m in range(1, highest + 1)),
+        )
+
+    def information_chart(self) -> Chart:
+        measured = [
+            (index, channel)
+            for index, channel in enumerate(self.channels)
+            if channel.delay.lags.size
+        ]
+        return Delay.chart_of([(c.name, index, c.delay) for index, c in measured])
+
+    def charts(self) -> tuple[Chart, ...]:
+        return self.false_fraction_chart(), self.information_chart()
+
+    def to_records(self) -> list[Record]:
+        shared = self._shared_record()
+        return [self._channel_record(index) | shared for index in range(len(self.channels))]
+
+    def to_json(self) -> dict[str, Any]:
+        """Give everything but the mutual information curves, in values that JSON can hold."""
+        return {
+            "dimensions": list(self.dimensions),
+            "delays": list(self.delays),
+            "reasons": list(self.reasons),
+            **self._shared_record(),
+            "channels": [self._channel_record(index) for index in range(len(self.channels))],
+            "path": [
+                {
+                    "dimensions": list(step.dimensions),
+                    "fractions": [one and asdict(one) for one in step.fractions],
+                }
+                for step in self.path
+            ],
+        }
+
+    def _channel_record(self, index: int) -> Record:
+        channel = self.channels[index]
+        last = self.curve(index).get(channel.dimension or 0)
+        return {
+            "channel": channel.name,
+            "dimension": channel.dimension,
+            "certainty": channel.certainty,
+            "reason": channel.reason,
+            "motion": channel.motion,
+            "periodic": channel.periodic,
+            "false_fraction": last.value if last else None,
+            "false_fraction_low": last.low if last else None,
+            "false_fraction_high": last.high if last else None,
+            "delay_samples": channel.delay.samples,
+            "delay_rule": channel.delay.rule,
+            "noise_fraction": channel.noise_fraction,
+            "clipped_fraction": channel.clipped_fraction,
+            "missing_samples": channel.missing_samples,
+        }
+
+    def _shared_record(self) -> Record:
+        found = math.isfinite(self.joint_dimension)
+        return {
+            "joint_dimension": self.joint_dimension if found else None,
+            "joint_low": self.joint_interval[0] if found else None,
+            "joint_high": self.joint_interval[1] if found else None,
+            "method": self.method,
+            "threshold": self.threshold,
+            "ratio": self.ratio,
+            "theiler": self.theiler,
+            "samples": self.samples,
+            "version": self.version,
+        }

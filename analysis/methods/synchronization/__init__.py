@@ -1,0 +1,1 @@
+"""The state of a pair of oscillators. Start at `synchrony`."""

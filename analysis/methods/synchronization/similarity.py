@@ -1,0 +1,122 @@
+"""The similarity function of two signals (Rosenblum, Pikovsky, Kurths 1997)."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ..spectrum import fast_length
+
+_STEPS_A_SAMPLE = 32
+_TAPS = 12
+_PEAKS_TRIED = 8
+_LONGEST_LAG_SHARE = 0.2
+_SHOWN_PERIODS = 1.5
+_MOST_SHOWN_LAGS = 2000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Similarity:
+    """S(lag): the r.m.s. of second(t + lag) − first(t), in standard deviations."""
+
+    lags: NDArray[np.float64]
+    values: NDArray[np.float64]
+    at_zero: float
+    best: float
+    best_lag: float
+    """In samples, and positive if the second signal follows the first."""
+
+
+def similarity(pair: NDArray[np.float64], period: float, match: float) -> Similarity:
+    """Compare a standardised pair at every lag, up to a fifth of its length.
+
+    The best lag is sought within half a period, since the function repeats nearly every period.
+    A longer lag is taken only if it alone brings the function below `match`.
+    """
+    reach = max(int(_LONGEST_LAG_SHARE * pair.shape[1]), 2 * _TAPS)
+    correlation = _correlation(pair, reach + _TAPS + 1)
+    zero = len(correlation) // 2
+
+    best, best_lag = _best_near(correlation, 0, min(int(np.ceil(period / 2)), reach))
+    if best >= match:
+        far = _best_peak(correlation, -reach, reach)
+        if far[0] < match and far[0] < best / 2:
+            best, best_lag = far
+    shown = min(int(max(_SHOWN_PERIODS * period, abs(best_lag) + period, _TAPS)), reach)
+    lags = np.arange(-shown, shown + 1, 1 + 2 * shown // _MOST_SHOWN_LAGS)
+    values = _distance(correlation[zero + lags])
+    place = np.searchsorted(lags, best_lag)
+    return Similarity(
+        lags=np.insert(lags.astype(np.float64), place, best_lag),
+        values=np.insert(values, place, best),
+        at_zero=float(_distance(correlation[zero])),
+        best=best,
+        best_lag=best_lag,
+    )
+
+
+def repeats_itself(signal: NDArray[np.float64], period: float, match: float) -> bool:
+    """Say whether a centred signal comes within `match` of itself after some cycles."""
+    reach = len(signal) // 3
+    correlation = _correlation(np.array([signal, signal]), reach + _TAPS + 1)
+    return _best_peak(correlation, int(period / 2) + 1, reach)[0] < match
+
+
+def _best_near(correlation: NDArray[np.float64], lag: int, span: int) -> tuple[float, float]:
+    """Return the least similarity within `span` of a lag, and where it lies."""
+    zero = len(correlation) // 2
+    at = zero + lag - span + int(np.argmax(correlation[zero + lag - span :][: 2 * span + 1]))
+    offset, height = _peak_between_samples(correlation[at - _TAPS - 1 : at + _TAPS + 2])
+    return float(_distance(height)), at - zero + offset
+
+
+def _best_peak(correlation: NDArray[np.float64], first: int, last: int) -> tuple[float, float]:
+    """Sampling lowers a peak that falls between samples, so several are looked at closely."""
+    zero = len(correlation) // 2
+    before, middle, after = (
+        correlation[zero + first + k :][: last - first + 1] for k in (-1, 0, 1)
+    )
+    tops = np.flatnonzero((middle >= before) & (middle >= after))
+    bends = np.maximum(2 * middle[tops] - before[tops] - after[tops], 1e-12)
+    heights = middle[tops] + (after[tops] - before[tops]) ** 2 / (8 * bends)
+    highest = tops[np.argsort(heights)[-_PEAKS_TRIED:]] + first
+    return min((_best_near(correlation, int(lag), 0) for lag in highest), default=(2.0, 0.0))
+
+
+def _distance(correlation: NDArray[np.float64] | float) -> NDArray[np.float64]:
+    return np.asarray(np.sqrt(2 * np.maximum(1 - correlation, 0)))
+
+
+def _correlation(pair: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
+    """Correlate at lags −reach ... reach, each scaled by the power of the samples that overlap."""
+    length = fast_length(pair.shape[1] + reach)
+    first, second = np.fft.rfft(pair, length)
+    lags = np.arange(-reach, reach + 1)
+    products = np.fft.irfft(first.conj() * second, length)[lags]
+    squares = pair**2
+    start = np.zeros((2, 1))
+    total = squares.sum(axis=1, keepdims=True)
+    no_head = total - np.hstack([start, np.cumsum(squares[:, :reach], axis=1)])
+    no_tail = total - np.hstack([start, np.cumsum(squares[:, : -reach - 1 : -1], axis=1)])
+    power = np.concatenate([(no_head[0] * no_tail[1])[:0:-1], no_tail[0] * no_head[1]])
+    return np.asarray(products / np.sqrt(np.maximum(power, 1e-12)))
+
+
+def _peak_between_samples(around: NDArray[np.float64]) -> tuple[float, float]:
+    """Find the top within a sample of the middle value, by band-limited interpolation."""
+    curve = (sliding_window_view(around[1:-1], 2 * _TAPS) @ _sinc_weights()).ravel()
+    top = int(np.argmax(curve))
+    if top in (0, len(curve) - 1):
+        return top / _STEPS_A_SAMPLE - 1, float(curve[top])
+    before, height, after = curve[top - 1 : top + 2]
+    shift = (after - before) / (2 * (2 * height - before - after))
+    return float((top + shift) / _STEPS_A_SAMPLE - 1), float(height + shift * (after - before) / 4)
+
+
+@cache
+def _sinc_weights() -> NDArray[np.float64]:
+    away = np.arange(1 - _TAPS, _TAPS + 1)[:, None] - np.arange(_STEPS_A_SAMPLE) / _STEPS_A_SAMPLE
+    weights = np.sinc(away) * np.i0(10 * np.sqrt(1 - (away / _TAPS) ** 2))
+    return np.asarray(weights / weights.sum(axis=0))
