@@ -5,6 +5,7 @@ from .methods.chaos.lyapunov import lyapunov_exponent as lyapunov_exponent
 from .methods.chaos.surrogates import iaaft_surrogate as iaaft_surrogate
 from .methods.chaos.surrogates import surrogate_test as surrogate_test
 from .methods.delay import choose_delay as choose_delay
+from .methods.delay import theiler_window as theiler_window
 from .methods.dimension.subspace import SubspaceDimensions as SubspaceDimensions
 from .methods.dimension.subspace import subspace_dimensions as subspace_dimensions
 from .methods.embedding import embed as embed

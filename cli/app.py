@@ -5,13 +5,13 @@ import os
 import sys
 import warnings
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
 
 from .output import say
 
+# Each is the function of its name in the module of its name.
 _COMMANDS = {
     "Measure": ("gui", "monitor", "record", "sweep", "devices"),
     "Analyse": ("analyze", "chaos", "changes", "forecast", "report"),
@@ -27,9 +27,8 @@ app = typer.Typer(
 )
 for _panel, _names in _COMMANDS.items():
     for _name in _names:
-        if find_spec(f".{_name}", __package__):
-            _module = import_module(f".{_name}", __package__)
-            app.command(_name, rich_help_panel=_panel)(getattr(_module, _name))
+        _module = import_module(f".{_name}", __package__)
+        app.command(_name, rich_help_panel=_panel)(getattr(_module, _name))
 
 
 def _print_version(asked: bool) -> None:

@@ -84,7 +84,7 @@ def examine(
     progress(0.7)
     dimensions = _dimensions(attractor)
     progress(0.8)
-    cao = [cao_statistics(row, name=name) for row, name in zip(signals, names, strict=True)]
+    cao = [replace(cao_statistics(x, name=names[c]), channel=c) for c, x in enumerate(signals)]
     left_out = len(capture.channel_names) - len(names)
     verdict = Verdict(*_judge(attractor, exponent, test), part.start, part.stop, names, left_out)
     return (verdict, exponent, test, *dimensions, *cao)

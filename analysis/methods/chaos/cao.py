@@ -39,6 +39,8 @@ class CaoStatistics(Result):
     pairs: int = 0
     motion: Kind | None = None
     """As `subspace_dimensions` names it. E1 levels off for filtered noise too."""
+    channel: int = 0
+    """The signal's position in its capture, which gives its colour."""
 
     @property
     def dimensions(self) -> NDArray[np.int64]:
@@ -74,8 +76,8 @@ class CaoStatistics(Result):
         if self.reason:
             return ()
         series = (
-            Series("E1", self.dimensions, self.e1, 0, "marked"),
-            Series("E2", self.dimensions, self.e2, 1, "marked", dashed=True),
+            Series("E1", self.dimensions, self.e1, self.channel, "marked"),
+            Series("E2", self.dimensions, self.e2, self.channel, "marked", dashed=True),
         )
         ticks = tuple((float(m), str(m)) for m in self.dimensions)
         title, guides = f"Cao's statistics of {self.name}", (Guide("E2 of white noise", "y", 1.0),)

@@ -1,0 +1,37 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import twinscope.analysis
+import twinscope.daq
+
+PROGRAM = [sys.executable, "-c", "from twinscope.cli.app import main; main()"]
+
+
+def test_help_imports_no_numerical_library_and_survives_a_windows_code_page():
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run([*PROGRAM, "monitor", "--help"], capture_output=True, env=environment)
+    assert (done.returncode, b"--threshold" in done.stdout) == (0, True)
+    assert b"typer" in done.stderr
+    assert b"numpy" not in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_the_bare_command_says_so_and_monitors_until_ctrl_c():
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in displays}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(PROGRAM, env=environment, **pipes) as program:
+        heading, row = program.stdout.readline(), program.stdout.readline()
+        program.send_signal(signal.SIGINT)
+        _, messages = program.communicate(timeout=60)
+    assert ("Dimensions" in heading, "20k" in row, "no display" in messages) == (True, True, True)
+    assert program.returncode == 0
+
+
+@pytest.mark.parametrize("package", [twinscope.analysis, twinscope.daq])
+def test_every_public_name_loads_and_is_documented(package):
+    assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
