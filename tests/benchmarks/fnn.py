@@ -191,7 +191,9 @@ def cores_table(sizes):
             seconds = []
             for threads in 1, 2:
                 limit_threads(threads)
-                seconds.append(measure(partial(ours, rossler_pair(samples)), repeats=9).wall_s)
+                # Many repeats, since the system takes a while to give a new thread its own core.
+                work = partial(ours, rossler_pair(samples))
+                seconds.append(measure(work, repeats=500, budget_s=3.0).wall_s)
             rows.append([job, samples, *seconds, seconds[0] / seconds[1], thread_count()])
     limit_threads(1)
     header = ["job", "samples", "one core", "two", "gain", "threads used"]
