@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from .output import print_json, print_table, progress_bar, say
+from .output import print_json, print_table, say, showing_progress
 
 if TYPE_CHECKING:
     from ..analysis.workflows.findings import Analysis
@@ -33,9 +33,8 @@ def run_and_print(
     if as_json and as_csv:
         raise ValueError("Give --json or --csv, not both.")
     try:
-        with progress_bar() as bar:
-            task = bar.add_task("Analysing", total=None)
-            found = work(lambda done, total: bar.update(task, completed=done, total=total))
+        with showing_progress("Analysing") as progress:
+            found = work(progress)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from here.")
         raise Exit(130) from None

@@ -7,7 +7,7 @@ import typer
 
 from . import options
 from .importing import Importing, with_import_options
-from .output import console, print_json, print_table, progress_bar
+from .output import console, print_json, print_table, showing_progress
 
 
 @with_import_options
@@ -24,14 +24,12 @@ def changes(
     from ..analysis.workflows.changes import find_changes
     from ..daq.storage.load import load, main_channels
 
-    capture = load(file, **importing)
-    capture = capture.select(channels) if channels else main_channels(capture)
-    with progress_bar() as bar:
-        task = bar.add_task("Searching", total=1)
+    capture = main_channels(load(file, **importing), channels)
+    with showing_progress("Searching") as progress:
         found = find_changes(
             capture,
             *capture.sample_range(start, stop),
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
         )
     if as_json:
         print_json({"file": str(file), **found.to_json()})

@@ -7,7 +7,7 @@ import typer
 
 from . import options
 from .importing import Importing, with_import_options
-from .output import console, print_json, progress_bar
+from .output import console, print_json, showing_progress
 
 
 @with_import_options
@@ -29,14 +29,13 @@ def chaos(
     from ..daq.storage.load import load
 
     capture = load(file, **importing).select(channels)
-    with progress_bar() as bar:
-        task = bar.add_task("Testing for chaos", total=1)
+    with showing_progress("Testing for chaos") as progress:
         results = examine(
             capture,
             *capture.sample_range(start, stop),
             surrogates=surrogates,
             seed=seed,
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
         )
     if as_json:
         print_json({"file": str(file), **to_json(results)})

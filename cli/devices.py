@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options
-from .output import print_json, print_table, progress_bar, say
+from .output import print_json, print_table, say, showing_progress
 
 if TYPE_CHECKING:
     from ..analysis.workflows.check import WiringCheck
@@ -32,8 +32,7 @@ def devices(
     from ..analysis.workflows.check import check_source
     from ..daq.sources.source import SourceSettings
 
-    with progress_bar() as bar:
-        bar.add_task("Capturing", total=None)
+    with showing_progress("Capturing"):
         result = check_source(check, SourceSettings(rate, range_v, terminal, points))
     return print_json(result.to_json()) if as_json else _print_check(result)
 

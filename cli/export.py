@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from . import options
 from .importing import Importing, with_import_options
-from .output import progress_bar, say
+from .output import say, showing_progress
 
 
 @with_import_options
@@ -36,9 +36,6 @@ def export(
     first, last = capture.sample_range(start, stop)
     for remark in capture.info.settings.get("import_remarks", ()):
         say(remark)
-    with progress_bar() as bar:
-        task = bar.add_task("Exporting", total=1)
-        written = exporting.export(
-            capture, path, first, last, progress=lambda done: bar.update(task, completed=done)
-        )
+    with showing_progress("Exporting") as progress:
+        written = exporting.export(capture, path, first, last, progress=progress)
     say(f"Wrote {written}: {last - first:,} samples of {', '.join(capture.channel_names)}.")

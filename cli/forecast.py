@@ -7,7 +7,7 @@ import typer
 
 from . import options
 from .importing import Importing, with_import_options
-from .output import console, print_json, print_table, progress_bar
+from .output import console, print_json, print_table, showing_progress
 
 
 def _option(text: str, usual: str | bool = True) -> Any:
@@ -45,10 +45,8 @@ def forecast(
     from ..analysis.workflows.forecasting import forecast_capture
     from ..daq.storage.load import load, main_channels
 
-    capture = load(file, **importing)
-    capture = capture.select(channels) if channels else main_channels(capture)
-    with progress_bar() as bar:
-        task = bar.add_task("Forecasting", total=1)
+    capture = main_channels(load(file, **importing), channels)
+    with showing_progress("Forecasting") as progress:
         score = forecast_capture(
             capture,
             *capture.sample_range(start, stop),
@@ -59,7 +57,7 @@ def forecast(
             models=models,
             trials=trials,
             seed=seed,
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
         )
     if as_json:
         print_json({"file": str(file), **score.to_json()})

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
@@ -66,3 +67,11 @@ def progress_bar() -> "Progress":
         redirect_stdout=False,
         disable=not messages.is_terminal,
     )
+
+
+@contextmanager
+def showing_progress(description: str) -> Iterator[Callable[..., None]]:
+    """Show a bar for one job, and give what moves it: call that with a share, or (done, total)."""
+    with progress_bar() as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total=1: bar.update(task, completed=done, total=total)

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 
 from . import options
 from .importing import Importing, with_import_options
-from .output import progress_bar
+from .output import showing_progress
 from .readings import with_reading_options
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def report(
     """Write one self-contained HTML page, with the table of dimensions against coupling."""
     from ..analysis.workflows.report import write_report
 
-    with progress_bar() as bar:
-        task = bar.add_task("Writing the report", total=None)
+    with showing_progress("Writing the report") as progress:
         written = write_report(
             files,
             out,
@@ -47,7 +46,7 @@ def report(
             chaos=chaos,
             also=re.findall(r"\w+", also.lower().replace("latex", "tex")),
             importing=importing,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            progress=progress,
         )
     for path in written:
         echo(path)

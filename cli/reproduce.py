@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from . import options
-from .output import console, print_json, print_table, progress_bar
+from .output import console, print_json, print_table, showing_progress
 
 _KEY = (
     "m(x): each signal's dimension by itself. m1, m2: the subspace dimensions, in the paper and by "
@@ -34,13 +34,12 @@ def reproduce(
     from ..analysis.workflows import reproduce as workflow
 
     chosen = workflow.find_tables(tables or [])
-    with progress_bar() as bar:
-        task = bar.add_task("Recomputing", total=1)
+    with showing_progress("Recomputing") as progress:
         result = workflow.reproduce(
             chosen,
             samples=samples,
             seed=seed,
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
         )
     if json:
         print_json([row.to_json() for row in result.rows])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from . import options
-from .output import progress_bar, say
+from .output import say, showing_progress
 
 if TYPE_CHECKING:
     from ..daq.simulation.digitizer import Digitizer
@@ -78,8 +78,7 @@ def simulate(
 
     out = check_new_file(out)
     asked = {"range_v": range_v, "bits": bits, "noise_v": noise, "skew_s": skew}
-    with progress_bar() as bar:
-        task = bar.add_task("Simulating", total=1)
+    with showing_progress("Simulating") as progress:
         capture = simulation.simulate(
             system,
             samples=_length(seconds, samples, rate),
@@ -89,7 +88,7 @@ def simulate(
             rate_hz=rate,
             board=board,
             digitizer=_digitizer(system, asked, clean),
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
         )
     write = export if out.suffix.lower() in EXPORT_SUFFIXES else save
     out = write(replace(capture, notes=(Note(0, note),) if note else ()), out)

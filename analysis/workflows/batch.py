@@ -63,7 +63,7 @@ def analyze_capture(
 
     `progress(done, total)` is called after each window, and may raise to cancel.
     """
-    capture = _selected(capture, selection)
+    capture = main_channels(capture, selection.channels)
     parts = _parts(capture, selection, str(capture.path or ""))
     windows = [window for _, found in parts for window in found]
     readings: dict[Window, WindowReading] = {}
@@ -130,11 +130,6 @@ def analyze_files(
         )
     finally:
         _opened.clear()
-
-
-def _selected(capture: Capture, selection: Selection) -> Capture:
-    channels = selection.channels
-    return main_channels(capture) if channels is None else capture.select(channels)
 
 
 def _read(capture: Capture, window: Window, settings: ReadingSettings) -> WindowReading:
@@ -249,7 +244,7 @@ class _FileJob:
 
     def _open(self) -> _Opened:
         stamps = self._stamps()
-        capture = _selected(load(self.path, **self.importing), self.selection)
+        capture = main_channels(load(self.path, **self.importing), self.selection.channels)
         opened = _Opened(capture, self._digest(capture), stamps)
         for key in list(_opened)[: -thread_count()]:
             _opened.pop(key, None)

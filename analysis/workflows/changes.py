@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ...daq.storage.capture import Capture
 from ...daq.stream import Volts
 from ..methods.forecasting.changes import ChangePoints, changes_in_stretches
-from .windows import Window, settled_parts
+from .windows import Window, readable_parts
 
 _PIECE_SAMPLES = 262_144
 
@@ -22,9 +22,7 @@ def find_changes(
     A boundary between segments is known already, and is not reported. A constant skew between
     the channels is no change, so the samples are used as stored.
     """
-    parts = settled_parts(capture, start, stop)
-    if not parts:
-        raise ValueError("The range holds no settled samples; choose a later or a longer one.")
+    parts = readable_parts(capture, start, stop)
 
     def pieces(part: Window) -> Iterator[Volts]:
         for first in range(part.start, part.stop, _PIECE_SAMPLES):

@@ -138,7 +138,7 @@ def _open(
     captures += [load(path, **importing) for path in paths]
     if not captures:
         raise ValueError("A report needs at least one capture.")
-    return [c.select(channels) if channels else main_channels(c) for c in captures]
+    return [main_channels(capture, channels) for capture in captures]
 
 
 def _page_path(out: PathLike | None, first: Capture, overwrite: bool) -> Path:

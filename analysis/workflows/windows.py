@@ -33,14 +33,19 @@ def settled_parts(capture: Capture, start: int = 0, stop: int | None = None) -> 
     return [Window(number, first, last) for number, first, last in parts if first < last]
 
 
+def readable_parts(capture: Capture, start: int = 0, stop: int | None = None) -> list[Window]:
+    """Return `settled_parts`, refusing a range that has none."""
+    parts = settled_parts(capture, start, stop)
+    if not parts:
+        raise ValueError("The range holds no settled samples; choose a later or a longer one.")
+    return parts
+
+
 def longest_part(
     capture: Capture, start: int = 0, stop: int | None = None, most_samples: int | None = None
 ) -> Window:
     """Return the longest settled, unbroken part of a range, or its middle `most_samples`."""
-    parts = settled_parts(capture, start, stop)
-    if not parts:
-        raise ValueError("The range holds no settled samples; choose a later or a longer one.")
-    part = max(parts, key=len)
+    part = max(readable_parts(capture, start, stop), key=len)
     if most_samples is None or len(part) <= most_samples:
         return part
     first = part.start + (len(part) - most_samples) // 2

@@ -75,8 +75,13 @@ def pair_name(paths: Sequence[Path]) -> Path:
     return Path("+".join([str(paths[0]), *rest]))
 
 
-def main_channels(capture: Capture) -> Capture:
-    """Leave out the "CH1 Peak Detect" that a Tektronix saves beside CH1: it is the same probe."""
+def main_channels(capture: Capture, chosen: str | Sequence[str | int] | None = None) -> Capture:
+    """Keep the channels to analyse: those chosen, or else all but the duplicates.
+
+    The "CH1 Peak Detect" that a Tektronix saves beside CH1 is the same probe.
+    """
+    if chosen is not None:
+        return capture.select(chosen)
     names = capture.channel_names
     extra = {f"{name} Peak Detect" for name in names}
     return capture.select([name for name in names if name not in extra])

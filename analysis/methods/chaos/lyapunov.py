@@ -10,6 +10,7 @@ from ..chart import Chart, Guide, Series
 from ..dimension.growth import COVERAGE, block_variance
 from ..dimension.subspace import SubspaceDimensions
 from ..result import Record, Result
+from ..spectrum import checked_rate
 from ..trace import complete
 from .attractor import Attractor, attractor_of
 from .tangent import Orbit, tangent_maps
@@ -109,8 +110,7 @@ def lyapunov_exponent(
     Channels that are flat, noise-like or too short are left out. If that is all of them,
     `exponent` is `None` and `reason` says why.
     """
-    if rate_hz is not None and not 0 < rate_hz < math.inf:
-        raise ValueError(f"The rate must be a finite number of hertz above zero, not {rate_hz}.")
+    checked_rate(rate_hz)
     return exponent_of(attractor_of(signals, embedding), rate_hz)
 
 
