@@ -26,9 +26,9 @@ def chaos(
 ) -> None:
     """Test for chaos: Lyapunov exponent, surrogates, fractal dimensions and Cao's statistics."""
     from ..analysis.workflows.chaos import examine, to_json
-    from ..daq.storage.load import load
+    from ..daq.storage.load import load, main_channels
 
-    capture = load(file, **importing).select(channels)
+    capture = main_channels(load(file, **importing), channels)
     with showing_progress("Testing for chaos") as progress:
         results = examine(
             capture,

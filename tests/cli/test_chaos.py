@@ -89,3 +89,11 @@ def test_the_benchmarks_run(capsys):
     chaos_speed.main(["--quick"])
     printed = capsys.readouterr().out
     assert all(word in printed for word in ("sierpinski", "bench, 20k", "narrow band", "CPU (ms)"))
+
+
+def test_a_peak_detect_column_is_examined_only_if_it_is_named(tmp_path):
+    x, path = signals.sine(3000), tmp_path / "tek.csv"
+    np.savetxt(path, np.c_[x, x + 0.1], delimiter=",", header="CH1,CH1 Peak Detect", comments="")
+    assert run("chaos", path, "--json", *QUICK).json["channels"] == "CH1"
+    named = run("chaos", path, "--json", "--channels", "1,2", *QUICK)
+    assert named.json["channels"] == "CH1,CH1 Peak Detect"
