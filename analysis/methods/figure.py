@@ -63,7 +63,8 @@ def _draw_chart(chart: Chart, axes: "Axes") -> None:
     axes.set_title(_plain(chart.title), y=1.0)
     axes.set(
         xlabel=_plain(chart.x_label),
-        ylabel=_plain(chart.y_label),
+        # Named ticks fill the margin, and need no label.
+        ylabel="" if chart.y_ticks else _plain(chart.y_label),
         xscale="log" if chart.log_x else "linear",
         yscale="log" if chart.log_y else "linear",
     )
