@@ -4,13 +4,15 @@ import io
 import os
 import sys
 import warnings
+from functools import wraps
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
-from . import keywords
+from . import keywords, startup
+from .option_groups import Command
 from .output import say
 
 # Each is the function of its name in the module of its name.
@@ -20,6 +22,19 @@ _COMMANDS = {
     "Files": ("info", "export", "recover"),
     "Simulate": ("simulate", "scan", "reproduce"),
 }
+_WITHOUT_KERNELS = ("record", "devices", "info", "export", "recover")
+
+
+def _command(name: str) -> Command:
+    command: Command = getattr(import_module(f".commands.{name}", __package__), name)
+
+    @wraps(command)
+    def started(**arguments: Any) -> Any:
+        startup.finish(with_kernels=name not in _WITHOUT_KERNELS)
+        return command(**arguments)
+
+    return started
+
 
 app = typer.Typer(
     add_completion=False,
@@ -29,8 +44,7 @@ app = typer.Typer(
 )
 for _panel, _names in _COMMANDS.items():
     for _name in _names:
-        _module = import_module(f".commands.{_name}", __package__)
-        app.command(_name, rich_help_panel=_panel)(getattr(_module, _name))
+        app.command(_name, rich_help_panel=_panel)(_command(_name))
 
 
 def _print_version(asked: bool) -> None:
@@ -59,6 +73,8 @@ def _describe(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit. With TWINSCOPE_DEBUG set, a fault keeps its traceback."""
+    if arguments is None:  # The process is the command's own.
+        startup.begin()
     # A redirected stream on Windows would have a code page without Ω or δ.
     needs_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):

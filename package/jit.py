@@ -21,3 +21,8 @@ def njit(**options: Any) -> Callable[[Function], Function]:
         return cast(Function, kernel)
 
     return decorate
+
+
+@njit(cache=True)
+def load_numba() -> None:
+    """Do nothing. numba loads the rest of itself at the first call of any kernel."""

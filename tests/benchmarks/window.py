@@ -102,18 +102,28 @@ class Probe:
 
 
 def _be_watched(seconds):
+    from twinscope.cli import startup
     from twinscope.cli.app import main
-    from twinscope.gui import app
 
-    open_window, probes = app.open_window, []
+    finish, probes = startup.finish, []
 
-    def open_watched(*arguments):
-        window = open_window(*arguments)
-        probes.append(Probe(window, seconds))
-        return window
+    def finish_and_watch(**how):
+        """Import the window no sooner than the command does."""
+        finish(**how)
+        from twinscope.gui import app
 
-    app.open_window = open_watched
-    main(["gui"])
+        open_window = app.open_window
+
+        def open_watched(*arguments):
+            window = open_window(*arguments)
+            probes.append(Probe(window, seconds))
+            return window
+
+        app.open_window = open_watched
+
+    startup.finish = finish_and_watch
+    sys.argv[1:] = ["gui"]
+    main()
 
 
 def watch(seconds=0.0, *, compiled=True):

@@ -19,6 +19,22 @@ def test_help_imports_no_numerical_library_and_survives_a_windows_code_page():
     assert b"numpy" not in done.stderr
 
 
+def test_analyze_loads_no_library_that_it_does_not_use_and_leaves_python_in_order(tmp_path):
+    path = twinscope.daq.save(twinscope.daq.simulate(samples=5000, seed=1), tmp_path / "run.h5")
+    script = """
+import gc, sys
+from twinscope.cli.app import main
+try:
+    main()
+finally:
+    unused = {"scipy.fft", "scipy.linalg", "scipy.special", "matplotlib", "pyarrow", "PyQt5"}
+    print(unused & set(sys.modules), gc.isenabled())
+    import scipy.linalg
+"""
+    done = subprocess.run([sys.executable, "-c", script, "analyze", path], capture_output=True)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, b"set() True")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_the_bare_command_says_so_and_monitors_until_ctrl_c():
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")

@@ -7,9 +7,9 @@ unstable forward in time. Their outputs are compared in time, away from the piec
 import math
 
 import numpy as np
+import scipy  # It loads scipy.fft, a tenth of a second, only at the first use.
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from .equation import Rates, Spectrum
 
@@ -34,12 +34,12 @@ class Band:
         self.rate_hz, self.frequency_hz = rate_hz, frequency_hz
         self.omega = 2 * math.pi * frequency_hz
         self.period = period = rate_hz / frequency_hz
-        self.length = fft.prev_fast_len(min(samples, round(PIECE_CYCLES * period)), real=True)
+        self.length = scipy.fft.prev_fast_len(min(samples, round(PIECE_CYCLES * period)), real=True)
         """The samples in a piece."""
         self.cycles = cycles = self.length / period
         self.edge_samples = round(_EDGE_CYCLES * period)
         self.taper = _rise(np.linspace(0, 1, round(_TAPER_CYCLES * period)))
-        self.fine_points = fft.next_fast_len(int(fineness * cycles), real=True)
+        self.fine_points = scipy.fft.next_fast_len(int(fineness * cycles), real=True)
         step = np.complex64(2j * math.pi * rate_hz / self.length)
         self.all_s: Spectrum = np.arange(self.fine_points // 2 + 1, dtype=np.float32) * step
         self.measured_bins = min(int(_HIGHEST_MEASURED * cycles), (self.length + 1) // 2)
@@ -51,7 +51,7 @@ class Band:
         relative = np.arange(self.bins) / cycles
         self.window = _rise(relative, low, passed) * _rise(relative / squeeze, high, falling)
         self.above_baseline = _rise(relative[: int(_BASELINE_EDGES[1] * cycles)], *_BASELINE_EDGES)
-        self._points = fft.next_fast_len(self.bins)
+        self._points = scipy.fft.next_fast_len(self.bins)
         self._edge_points = math.ceil(_EDGE_CYCLES * self._points / cycles)
 
     @property
@@ -83,7 +83,7 @@ class Band:
 
     def in_time(self, spectra: Spectrum) -> Spectrum:
         """Return the analytic signals of spectra, without the ends that the filters spoil."""
-        series = fft.ifft(spectra, self._points, norm="forward")
+        series = scipy.fft.ifft(spectra, self._points, norm="forward")
         return np.asarray(series[..., self._edge_points : -self._edge_points])
 
 
@@ -93,8 +93,10 @@ def frequency_of(signal: NDArray[np.float64], rate_hz: float) -> float:
     It is the median of the squared spectrum, weighted by frequency: squared so that noise does not
     count, and weighted so that hum and drift do not.
     """
-    values = np.nan_to_num(signal[: fft.prev_fast_len(len(signal), real=True)] - np.nanmean(signal))
-    spectrum = fft.rfft(values / np.abs(values).max(), norm="forward")
+    values = np.nan_to_num(
+        signal[: scipy.fft.prev_fast_len(len(signal), real=True)] - np.nanmean(signal)
+    )
+    spectrum = scipy.fft.rfft(values / np.abs(values).max(), norm="forward")
     weights = (np.abs(spectrum) ** 2 * np.arange(len(spectrum))) ** 2
     median = np.searchsorted(np.cumsum(weights), weights.sum() / 2)
     return float(max(median, 1)) * rate_hz / len(values)

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy  # It loads scipy.fft, a tenth of a second, only at the first use.
 from numpy.typing import NDArray
-from scipy import fft
 
 from .band import Band
 from .equation import Spectrum
@@ -117,11 +117,11 @@ class Waveform:
 
     def _take(self, whole: Spectrum) -> None:
         self.spectrum: Spectrum = whole[:, : self.band.bins]
-        self.fine: Fine = fft.irfft(whole, self.band.fine_points, norm="forward")
+        self.fine: Fine = scipy.fft.irfft(whole, self.band.fine_points, norm="forward")
 
 
 def transform(values: Fine) -> Spectrum:
-    return np.asarray(fft.rfft(values, norm="forward"))
+    return np.asarray(scipy.fft.rfft(values, norm="forward"))
 
 
 def median(values: NDArray[np.floating]) -> float:
