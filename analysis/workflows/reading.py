@@ -22,7 +22,7 @@ from ..methods.dimension.subspace_result import Method, SubspaceDimensions
 from ..methods.fields import from_fields, json_fields, scalars
 from ..methods.networks.network import Network, network_synchrony
 from ..methods.result import VERSION, Record, Result
-from ..methods.signal.description import ChannelDescription, describe
+from ..methods.signal.description import ChannelDescription, Description, describe
 from ..methods.signal.inputs import measured_signals
 from ..methods.synchronization.synchrony import Synchrony, synchrony
 from ..methods.synchronization.synchrony_result import State
@@ -291,10 +291,8 @@ def take_reading(
         ratio=settings.ratio,
         theiler=settings.theiler,
     )
-    wanted = settings.exponent and channels <= _MOST_CHANNELS_FOR_EXPONENT
-    exponent = lyapunov_exponent(signals, embedding=subspace) if wanted else None
     kept_peaks = min(_KEPT_PEAKS, _KEPT_PEAKS_IN_ALL // channels)
-    return Reading(
+    reading = Reading(
         subspace,
         synchrony(signals, embedding=subspace) if channels == 2 else None,
         settings,
@@ -306,8 +304,6 @@ def take_reading(
         info.simulated,
         measured=measured,
         network=network_synchrony(signals, embedding=subspace) if channels > 2 else None,
-        exponent=exponent.exponent if exponent else None,
-        exponent_uncertainty=exponent.uncertainty if exponent else None,
         peaks=tuple(_newest_peaks(channel, kept_peaks) for channel in signals.channels),
         periods=tuple(
             one.motion.peaks_a_repeat if one.motion else None for one in signals.channels
@@ -315,6 +311,15 @@ def take_reading(
         units=tuple(channel.unit for channel in info.channels),
         quantity=info.settings.get(QUANTITY_KEY, ""),
     )
+    return with_exponent(reading, signals) if settings.exponent else reading
+
+
+def with_exponent(reading: Reading, signals: Description) -> Reading:
+    """Add the largest Lyapunov exponent of the signals that were read."""
+    if len(signals.channels) > _MOST_CHANNELS_FOR_EXPONENT:
+        return reading
+    found = lyapunov_exponent(signals, embedding=reading.subspace)
+    return replace(reading, exponent=found.exponent, exponent_uncertainty=found.uncertainty)
 
 
 def _newest_peaks(channel: ChannelDescription, count: int) -> tuple[float, ...]:

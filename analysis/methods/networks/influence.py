@@ -92,18 +92,21 @@ class Influence(Result):
         return self.network.to_json() | matrices | said
 
 
-def influence(signals: Describable, *, rate_hz: float | None = None) -> Influence:
+def influence(
+    signals: Describable, *, rate_hz: float | None = None, network: Network | None = None
+) -> Influence:
     """Find which channels act directly on which, among signals of shape (channels, samples).
 
     A channel drives another if it improves the forecast of that one beyond what all the rest
     give, so a path through a third channel is no link. A driver that was not recorded can
     pass for one. Between locked channels, or where crosstalk would look the same, it cannot tell.
+    `network` is the `network_synchrony` of the same signals, to save time.
     """
     description = describe(signals, rate_hz=rate_hz)
     count, usable = len(description.channels), description.usable
     if count < 2:
         raise ValueError("Influence is between two channels or more, and there is only one.")
-    network = network_synchrony(description)
+    network = network or network_synchrony(description)
     forecasts = in_parallel(lambda target: _Forecast(target, usable, network), range(count))
     links = np.array([forecast.links for forecast in forecasts])
     in_parallel(lambda forecast: forecast.prune(links), forecasts)
