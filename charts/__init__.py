@@ -1,1 +1,1 @@
-"""Plots as plain data, and the one way to draw them with matplotlib."""
+"""Plots as plain data, drawn by matplotlib or as the small SVG pictures of a report."""

@@ -1,5 +1,6 @@
-"""Plots described as data, so that matplotlib, the window and CSV all show the same thing."""
+"""Plots described as data, so that figures, reports, the window and CSV all show the same."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -15,6 +16,12 @@ CHANNEL_COLORS = (
     "#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70",
 )  # fmt: skip
 JOINT_COLOR = "#009e73"
+MUTED_COLOR = "#666666"
+MOST_LEGEND_ENTRIES = 12
+
+_MOST_MARKED = 60
+_DENSE_DOTS = 1500
+_MOST_NAMED_CELLS, _MOST_SIGNED_CELLS = 16, 20
 
 
 def channel_color(channel: int | None) -> str:
@@ -34,12 +41,23 @@ class Series:
     dashed: bool = False
     interval: tuple[NDArray[Any], NDArray[Any]] | None = None
     """Lower and upper bounds on `y`."""
-    nudge: float = 0.0
-    """Added to `y` for drawing only, to part curves that would hide each other."""
     z: NDArray[Any] | None = None
     """Heights, in a chart that has a `z_label`."""
     muted: bool = False
     """Thin and grey, for what is not measured: a model's curve, a diagonal."""
+
+    @property
+    def color(self) -> str:
+        return MUTED_COLOR if self.muted else channel_color(self.channel)
+
+    @property
+    def has_markers(self) -> bool:
+        return self.style == "points" or (self.style == "marked" and len(self.x) <= _MOST_MARKED)
+
+    @property
+    def is_dense_cloud(self) -> bool:
+        """Whether its dots are so many that they are better stored as pixels."""
+        return self.style == "cloud" and len(self.x) >= _DENSE_DOTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +88,35 @@ class Key(NamedTuple):
     color: str
     sign: str = ""
 
+    @property
+    def sign_color(self) -> str:
+        from PIL.ImageColor import getrgb
+
+        return "white" if np.mean(getrgb(self.color)) < 128 else "black"
+
 
 class Matrix(NamedTuple):
     """`cells[row, column]` indexes `keys`, or is -1. It lies at x = column, y = row, 0 on top."""
 
     cells: NDArray[np.int64]
     keys: tuple[Key, ...]
+
+    @property
+    def signed(self) -> bool:
+        """Whether a cell has room for its sign."""
+        return len(self.cells) <= _MOST_SIGNED_CELLS
+
+    @property
+    def name_stride(self) -> int:
+        """There is room to name one in this many rows."""
+        return math.ceil(len(self.cells) / _MOST_NAMED_CELLS)
+
+    def legend(self) -> dict[str, Key]:
+        """Give the keys that occur, each under its entry's text."""
+        present = (key for at, key in enumerate(self.keys) if (self.cells == at).any())
+        return {
+            f"{key.sign}: " * bool(key.sign and self.signed) + key.label: key for key in present
+        }
 
 
 class Text(NamedTuple):

@@ -1,12 +1,21 @@
 """Draws one chart on one matplotlib Axes, so that it can be read in greyscale too."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .chart import Chart, Guide, Matrix, Series, Ticks, channel_color, past_knee
+from .chart import (
+    MOST_LEGEND_ENTRIES,
+    MUTED_COLOR,
+    Chart,
+    Guide,
+    Matrix,
+    Series,
+    Ticks,
+    channel_color,
+    past_knee,
+)
 from .projection import DEFAULT_VIEW, projected
 
 if TYPE_CHECKING:
@@ -14,14 +23,9 @@ if TYPE_CHECKING:
 
 _Inks: TypeAlias = dict[int | None, Any]
 
-_GREY = "#666666"
 # Open shapes, each smaller than the one before, stay visible where equal values coincide.
 _MARKERS = (("s", 5.5), ("o", 3.6), ("^", 3.4), ("D", 3.2), ("v", 3.6), ("P", 3.6))
 _BAND_EDGE: dict[str, Any] = {"edgecolor": "#bbbbbb", "linewidth": 0.3}
-_MOST_MARKED = 60
-_FEW_DOTS = 1500
-_MOST_NAMED_CELLS, _MOST_SIGNED_CELLS = 16, 20
-_MOST_LEGEND_ENTRIES = 12
 
 
 def projection_of(chart: Chart) -> str | None:
@@ -62,7 +66,7 @@ def legend_entries(panels: Sequence["Axes"]) -> dict[str, Any]:
                 "linewidth": 0.9,
             }
             entries[way] = Line2D(
-                [], [], color=_GREY, ls=entries.pop(label).get_linestyle(), **back
+                [], [], color=MUTED_COLOR, ls=entries.pop(label).get_linestyle(), **back
             )
     return entries
 
@@ -77,7 +81,7 @@ def add_legend(chart: Chart, axes: "Axes") -> None:
             "frameon": False,
             "handlelength": 1,
         }
-    if chart.matrix or 1 < len(entries) <= _MOST_LEGEND_ENTRIES:
+    if chart.matrix or 1 < len(entries) <= MOST_LEGEND_ENTRIES:
         axes.legend(entries.values(), entries, ncols=1 + (len(entries) > 6), **style)
 
 
@@ -117,7 +121,7 @@ def _draw_flat(chart: Chart, axes: "Axes", inks: _Inks) -> None:
             ),
         )
     for series in chart.series:
-        _draw_series(series, axes, _GREY if series.muted else inks[series.channel])
+        _draw_series(series, axes, MUTED_COLOR if series.muted else inks[series.channel])
     _draw_guides(chart.guides, axes)
     _draw_bands(chart, axes)
     for text in chart.texts:
@@ -142,7 +146,7 @@ def _draw_flat(chart: Chart, axes: "Axes", inks: _Inks) -> None:
 
 def _draw_series(series: Series, axes: "Axes", color: Any) -> None:
     style = {"color": color, "label": plain(series.label), **_style(series)}
-    axes.plot(series.x, series.y + series.nudge, **style)
+    axes.plot(series.x, series.y, **style)
     if series.interval is None:
         return
     if "marker" in style:
@@ -153,15 +157,15 @@ def _draw_series(series: Series, axes: "Axes", color: Any) -> None:
 
 def _style(series: Series) -> dict[str, Any]:
     if series.style == "cloud":
-        size = 3.0 if len(series.x) < _FEW_DOTS else 1.6
+        size = 1.6 if series.is_dense_cloud else 3.0
         dots = {"marker": ".", "markersize": size, "markeredgewidth": 0}
-        return {"linestyle": "none", "rasterized": len(series.x) >= _FEW_DOTS, **dots}
+        return {"linestyle": "none", "rasterized": series.is_dense_cloud, **dots}
     style: dict[str, Any] = {
         "linestyle": "none" if series.style == "points" else "--" if series.dashed else "-",
         "linewidth": 0.7 if series.muted else 1.0,
         "drawstyle": "steps-post" if series.style == "steps" else "default",
     }
-    if series.style == "points" or (series.style == "marked" and len(series.x) <= _MOST_MARKED):
+    if series.has_markers:
         shape, size = ("o", 3.0)
         if series.channel is not None:
             shape, size = _MARKERS[series.channel % len(_MARKERS)]
@@ -187,7 +191,7 @@ def _draw_solid(chart: Chart, axes: Any, inks: _Inks) -> None:
 
 
 def _draw_guides(guides: Sequence[Guide], axes: "Axes") -> None:
-    style: dict[str, Any] = {"color": _GREY, "linestyle": ":", "linewidth": 0.9}
+    style: dict[str, Any] = {"color": MUTED_COLOR, "linestyle": ":", "linewidth": 0.9}
     bare = []
     for guide in guides:
         label, upright = plain(guide.label), guide.axis == "x"
@@ -254,7 +258,6 @@ def _draw_matrix(chart: Chart, matrix: Matrix, axes: "Axes") -> None:
     cells, keys = matrix
     edges = np.arange(len(cells) + 1) - 0.5
     colors = ListedColormap([key.color for key in keys])
-    signed = len(cells) <= _MOST_SIGNED_CELLS
     axes.pcolormesh(
         edges,
         edges,
@@ -263,16 +266,16 @@ def _draw_matrix(chart: Chart, matrix: Matrix, axes: "Axes") -> None:
         vmin=-0.5,
         vmax=len(keys) - 0.5,
         edgecolors="white",
-        linewidth=0.8 * signed,
+        linewidth=0.8 * matrix.signed,
     )
-    for at, key in enumerate(keys):
-        if (cells == at).any():
-            label = f"{key.sign}: {key.label}" if key.sign and signed else key.label
-            axes.fill([], [], facecolor=key.color, edgecolor=_GREY, linewidth=0.4, label=label)
-        for row, column in np.argwhere(cells == at) if signed and key.sign else ():
-            ink = "white" if np.mean(colors(at)[:3]) < 0.5 else "black"
-            axes.text(column, row, key.sign, ha="center", va="center", color=ink, size="small")
-    every = math.ceil(len(cells) / _MOST_NAMED_CELLS)
+    for label, key in matrix.legend().items():
+        axes.fill([], [], facecolor=key.color, edgecolor=MUTED_COLOR, linewidth=0.4, label=label)
+    for row, column in np.argwhere(cells >= 0) if matrix.signed else ():
+        if (key := keys[cells[row, column]]).sign:
+            axes.text(
+                column, row, key.sign, ha="center", va="center", color=key.sign_color, size="small"
+            )
+    every = matrix.name_stride
     names = (chart.x_ticks or ())[::every]
     _name_ticks(axes.xaxis, names)
     _name_ticks(axes.yaxis, (chart.y_ticks or ())[::every])

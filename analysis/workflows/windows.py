@@ -6,6 +6,8 @@ from itertools import pairwise
 from numbers import Integral
 
 from ...daq import Capture
+from ..methods.signal.description import Description, describe
+from ..methods.signal.inputs import measured_signals
 
 LONGEST_WINDOW_SAMPLES = 500_000
 """The paper's longest record. A longer segment is covered by several windows."""
@@ -56,6 +58,13 @@ def longest_part(
         return part
     first = part.start + (len(part) - most_samples) // 2
     return Window(part.segment_index, first, first + most_samples)
+
+
+def describe_range(capture: Capture, start: int, stop: int) -> Description:
+    """Read unbroken samples, and prepare them for the methods."""
+    if stop - start < len(capture.channel_names):
+        raise ValueError(f"There are too few samples to analyse: only {stop - start}.")
+    return describe(measured_signals(capture.read(start, stop), capture.info))
 
 
 def plan_windows(

@@ -135,7 +135,7 @@ class _Batch:
 
         guarded = work if self._raising else partial(_attempt, work, entry.job.name, VERSION)
         lost = f"{entry.job.name}: its worker died twice, perhaps for lack of memory."
-        return Task(guarded, arrived, partial(arrived, lost), values)
+        return Task(guarded, arrived, values, partial(arrived, lost))
 
     def _planned(self, entry: _JobProgress, plan: JobPlan) -> None:
         journal = None if plan.identity is None else Journal(plan.identity)

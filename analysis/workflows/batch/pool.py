@@ -41,10 +41,10 @@ class Task:
 
     work: Callable[[], Any]
     then: Callable[[Any], None]
-    if_lost: Callable[[], None]
-    """Called in place of `then`, if the worker dies also when it runs nothing else."""
     values: int = 0
     """Samples times channels, as a measure of the memory that it needs."""
+    if_lost: Callable[[], None] = lambda: None
+    """Called in place of `then`, if a worker process dies even with only this task to run."""
 
 
 class Pool:

@@ -17,7 +17,7 @@ from ....daq.storage.table import write_csv
 from ...methods.result import VERSION, Record, Result
 from ..reading import Approach, Reading
 from ..transition.transition import Transition
-from ..views.table import NOTHING, Table, cells, periods_cell
+from ..views.table import NOTHING, Table, cells, exponent_cell, periods_cell
 from ..views.trends import dimensions_chart
 
 if TYPE_CHECKING:
@@ -50,6 +50,10 @@ class SegmentAnalysis:
 
     def with_windows(self, readings: Iterable[Reading]) -> Self:
         return replace(self, windows=tuple(replace(r, approach=self.approach) for r in readings))
+
+    def with_reading(self, reading: Reading) -> Self:
+        """Put a fuller reading of the typical window in its place."""
+        return self.with_windows(reading if one is self.reading else one for one in self.windows)
 
     @cached_property
     def reading(self) -> Reading | None:
@@ -233,15 +237,7 @@ def check_table_path(path: PathLike) -> Path:
 def _findings(reading: Reading | None) -> dict[str, str]:
     said = cells(reading)
     remarks = {"Remarks": said.pop("Remarks")}
-    return said | periods_cell(reading) | _exponent(reading) | remarks
-
-
-def _exponent(reading: Reading | None) -> dict[str, str]:
-    if reading is None or reading.exponent is None:
-        return {"Exponent": ""}
-    unit = "/s" if reading.rate_hz else "/sample"
-    error = float(f"{reading.exponent_uncertainty:.2g}")
-    return {"Exponent": f"{float(f'{reading.exponent:.3g}'):g} ± {error:g} {unit}"}
+    return said | periods_cell(reading) | exponent_cell(reading) | remarks
 
 
 def _answer(reading: Reading) -> tuple[tuple[int | None, ...], str | None]:

@@ -6,30 +6,29 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from importlib.resources import files
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 from markupsafe import Markup, escape
 
 from ....charts import journal
+from ....charts.svg import svg_of
 from ....daq import Capture, main_channels
 from ....daq.storage.files.new_file import new_file
 from ....daq.storage.files.paths import PathLike, check_new_file, free_name
 from ....daq.storage.table import write_csv
 from ...methods.result import VERSION
-from ..batch.analyze import analyze_capture, load_inputs
-from ..calibration.twin import Twin, predict_transition
+from ..batch.analyze import load_inputs
 from ..file_couplings import Given, file_couplings
-from ..reading import AUTOMATIC, ReadingSettings, board_in_force
-from ..transition.transition import Transition
+from ..reading import AUTOMATIC, ReadingSettings
 from ..views.table import Formula
-from .paper_table import ReportedSegment, paper_table, table_note
-from .sections import changes_section, findings, segment_sections
+from .contents import contents_of
+from .paper_table import paper_table, table_note
+from .sections import findings
 
 EXTRA_FORMATS = (*journal.FORMATS, "csv", "tex")
-_MOST_DETAILED = 24
 _MOST_NOTES = 100
 _PAGE_DOTS_PER_INCH = 250
 
@@ -72,59 +71,30 @@ def write_report(
     if also and _extras_folder(page).exists():
         raise ValueError(f"{_extras_folder(page)} already exists. Choose another name.")
     advance = progress or (lambda done, total: None)
-    twin = _twin(opened, settings) if model else None
-    settings = settings.for_transition()
-    analyses = [analyze_capture(capture, settings, progress=progress) for capture in opened]
-    rows = [
-        ReportedSegment(capture, segment)
-        for capture, found in zip(opened, analyses, strict=True)
-        for segment in found.segments
-    ]
-    # Files come in the order of their names, and refining steps in none.
-    if all(len(found.segments) == 1 for found in analyses) or any(r.segment.approach for r in rows):
-        rows.sort(key=lambda row: row.strength or row.segment.strength or 0.0)
-    read = [(row, row.segment.reading) for row in rows if row.segment.reading is not None]
-    if not read:
-        raise ValueError("There are no settled samples to report on. Record longer.")
-    transition = Transition.of(*(run for found in analyses for run in found.runs()), model=twin)
-    figures = findings(transition)
-    details = [changes_section(n, one) for n, one in enumerate(opened if chaos else (), start=1)]
-    detailed = np.unique(np.linspace(0, len(read) - 1, min(len(read), _MOST_DETAILED)).round())
-    for done, (row, reading) in enumerate(read[int(at)] for at in detailed):
-        advance(done, len(detailed))
-        details += segment_sections(rows.index(row) + 1, row, reading, chaos)
+    contents = contents_of(opened, settings, chaos=chaos, model=model, progress=advance)
+    rows, transition, found = contents.rows, contents.transition, contents.readings[0].subspace
+    figures = [section for section in findings(transition) if section.drawn]
 
-    found = read[0][1].subspace
     table, note, records = paper_table(rows), table_note(rows, found.method), io.StringIO()
     write_csv((row.to_record() for row in rows), records)
     tables = {"csv": records.getvalue().encode("utf-8-sig"), "tex": table.to_latex(note).encode()}
     extras = {f"table.{kind}": content for kind, content in tables.items() if kind in also}
     if transition.onsets and "tex" in also:
         extras["onsets.tex"] = transition.table().to_latex().encode()
-    images = {}
-    for done, section in enumerate(drawn := [one for one in figures + details if one.drawn]):
-        advance(done, len(drawn))
-        if section in figures:
-            image = journal.figure_bytes(section.drawn, "svg", dots_per_inch=_PAGE_DOTS_PER_INCH)
-            images[section.name] = ("svg+xml", image)
-        else:
-            images[section.name] = ("png", section.small_picture())
-        for kind in (kind for kind in journal.FORMATS if kind in also):
-            width = columns if section in figures else 2
-            extras[f"{section.name}.{kind}"] = journal.figure_bytes(
-                section.drawn, kind, columns=width
-            )
+    drawn = [section for section in figures + contents.details if section.drawn]
+    wanted = list(product(drawn, (kind for kind in journal.FORMATS if kind in also)))
+    for done, (section, kind) in enumerate(wanted):
+        advance(done, len(wanted))
+        width = columns if section in figures else 2
+        extras[f"{section.name}.{kind}"] = journal.figure_bytes(section.drawn, kind, columns=width)
+
     html = _template().render(
         captures=opened,
-        transition=transition,
+        contents=contents,
         table=table,
         tables=tables,
         note=note,
         figures=figures,
-        details=details,
-        images=images,
-        detailed=len(detailed),
-        segments=len(read),
         found=found,
         settings=settings,
         most_notes=_MOST_NOTES,
@@ -133,12 +103,12 @@ def write_report(
     )
     if overwrite:
         page.unlink(missing_ok=True)
-    contents = {page: html.encode()} | {_extras_folder(page) / n: c for n, c in extras.items()}
-    for path, content in contents.items():
+    written = {page: html.encode()} | {_extras_folder(page) / n: c for n, c in extras.items()}
+    for path, content in written.items():
         path.parent.mkdir(exist_ok=True)
         with new_file(path) as draft:
             draft.write_bytes(content)
-    return list(contents)
+    return list(written)
 
 
 def _open(
@@ -165,13 +135,6 @@ def _open(
     return [main_channels(capture, channels) for capture in captures]
 
 
-def _twin(captures: list[Capture], settings: ReadingSettings) -> Twin:
-    board = board_in_force(captures[0].info, settings)
-    if board is None:
-        raise ValueError("`model` needs a calibration. Give the board's file with `board`.")
-    return predict_transition(board)
-
-
 def _page_path(out: PathLike | None, first: Capture, overwrite: bool) -> Path:
     if out is None:
         base = first.path or Path("report")
@@ -190,6 +153,10 @@ def _extras_folder(page: Path) -> Path:
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["small_svg"] = lambda chart: svg_of(chart).encode()
+    environment.filters["journal_svg"] = lambda charts: journal.figure_bytes(
+        charts, "svg", dots_per_inch=_PAGE_DOTS_PER_INCH
+    )
     environment.filters["heading"] = _html_heading
     source = files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     return environment.from_string(source)

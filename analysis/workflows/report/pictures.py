@@ -9,14 +9,12 @@ from ....daq import Capture, main_channels
 from ....daq.storage.files.paths import PathLike
 from ...methods.chaos.return_map import return_map
 from ...methods.chaos.section import poincare_section
-from ...methods.signal.description import describe
-from ...methods.signal.inputs import measured_signals
 from ..batch.analyze import Selection, analyze_files, load_inputs
 from ..batch.engine import Progress
 from ..file_couplings import Given
 from ..reading import ReadingSettings
 from ..views.peaks import peaks_against_time
-from ..windows import longest_part
+from ..windows import describe_range, longest_part
 
 Kind: TypeAlias = Literal["return-map", "section", "portrait", "peaks", "bifurcation", "transition"]
 _MOST_SAMPLES, _MOST_PANELS = 200_000, 12
@@ -89,7 +87,7 @@ def _panels(
         yield from ((chart, "") for chart in peaks_against_time(capture, start, stop))
         return
     part = longest_part(capture, start, stop, _MOST_SAMPLES)
-    signals = describe(measured_signals(capture.read(part.start, part.stop), capture.info))
+    signals = describe_range(capture, part.start, part.stop)
     at = f" (segment {part.segment_index + 1})" * (len(capture.segments) > 1)
     for row, channel in enumerate(capture.info.channels):
         if kind == "return-map":

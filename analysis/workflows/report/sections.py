@@ -1,32 +1,28 @@
 """The report's words and figures: the findings, and each segment's details."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
-from PIL import Image
 
 from ....charts.chart import Chart
-from ....charts.figure import draw
 from ....daq import Capture
+from ...methods.networks.influence import influence
+from ...methods.networks.network import Network
 from ...methods.result import Result
+from ...methods.signal.description import Description
 from ..reading import Reading, prepared_signals
 from ..studies.changes import find_changes
 from ..studies.forecasting import forecast_capture
-from ..studies.network import examine_network
 from ..transition.transition import Transition
 from ..views import portraits
 from ..views.peaks import return_map_chart
-from ..views.table import cells
+from ..views.table import cells, exponent_cell
 from .paper_table import ReportedSegment
 
 _PORTRAIT_SAMPLES = 8000
 _MOST_PICTURED_CHANNELS = 2
 _MOST_BIFURCATIONS = 4
-_DOTS_PER_INCH, _COLORS = 72, 48
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,20 +37,6 @@ class Section:
     @property
     def drawn(self) -> list[Chart]:
         return [chart for chart in self.charts if not chart.empty]
-
-    def small_picture(self) -> bytes:
-        """Draw a PNG of few colours, a tenth the size of a drawing with so many points."""
-        full, small = io.BytesIO(), io.BytesIO()
-        figure = draw(self.drawn, Figure())
-        # Ticks take most of the time.
-        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            if isinstance(locator := axis.get_major_locator(), MaxNLocator):
-                locator.set_params(nbins=4)
-        figure.savefig(full, format="png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
-        Image.open(full).convert("RGB").quantize(_COLORS, Image.Quantize.FASTOCTREE).save(
-            small, "png"
-        )
-        return small.getvalue()
 
 
 def findings(transition: Transition) -> list[Section]:
@@ -93,14 +75,15 @@ def changes_section(number: int, capture: Capture) -> Section:
 
 
 def segment_sections(
-    number: int, row: ReportedSegment, reading: Reading, chaos: bool
+    number: int, row: ReportedSegment, reading: Reading, signals: Description, chaos: bool
 ) -> list[Section]:
     capture, found, said = row.capture, reading.subspace, cells(reading)
-    span = (capture, reading.start, reading.stop)
     charts = _pictures(capture, reading)
     lines = [reading.summary()]
-    if len(found.channels) > 1:
-        links = examine_network(*span)
+    if exponent := exponent_cell(reading)["Exponent"]:
+        lines.append(f"Largest Lyapunov exponent: {exponent}.")
+    if network := reading.network or _pair_as_network(reading):
+        links = influence(signals, network=network)
         lines += links.findings
         charts += links.charts() if reading.network else ()
     lines.append(
@@ -115,9 +98,19 @@ def segment_sections(
     if chaos:
         from ..studies.chaos import examine_chaos
 
+        span = (capture, reading.start, reading.stop)
         results = [*examine_chaos(*span).results, forecast_capture(*span)]
         sections.append(_of_results(f"chaos-{number}", f"{title}: is it chaos?", results))
     return sections
+
+
+def _pair_as_network(reading: Reading) -> Network | None:
+    if (pair := reading.synchrony) is None:
+        return None
+    names = tuple(channel.name for channel in reading.subspace.channels)
+    return Network(
+        names, (("complete", pair.state), (pair.state, "complete")), pair.cycles_per_sample
+    )
 
 
 def _pictures(capture: Capture, reading: Reading) -> tuple[Chart, ...]:

@@ -12,9 +12,8 @@ from ...methods.chaos.fractal import FractalDimension, box_counting_dimension, c
 from ...methods.chaos.lyapunov import LyapunovExponent, exponent_of
 from ...methods.chaos.surrogates import SurrogateTest, surrogate_test
 from ...methods.result import Record, Result
-from ...methods.signal.description import Description, describe
-from ...methods.signal.inputs import measured_signals
-from ..windows import longest_part
+from ...methods.signal.description import Description
+from ..windows import describe_range, longest_part
 
 MOST_SAMPLES, MOST_CHANNELS = 200_000, 4
 
@@ -112,10 +111,7 @@ def examine_chaos(
     """Run every test on the longest settled, unbroken part of a range of samples, or its middle."""
     part = longest_part(capture, start, stop, MOST_SAMPLES)
     names = tuple(capture.channel_names[:MOST_CHANNELS])
-    if len(part) < len(capture.channel_names):
-        raise ValueError(f"There are too few samples to analyse: only {len(part)}.")
-    examined = capture.select(names)
-    signals = describe(measured_signals(examined.read(part.start, part.stop), examined.info))
+    signals = describe_range(capture.select(names), part.start, part.stop)
     test = surrogate_test(signals, surrogates=surrogates, seed=seed)
     progress(0.5)
     attractor = attractor_of(signals)

@@ -2,9 +2,7 @@
 
 from ....daq import Capture
 from ...methods.networks.influence import Influence, influence
-from ...methods.signal.description import describe
-from ...methods.signal.inputs import measured_signals
-from ..windows import longest_part
+from ..windows import describe_range, longest_part
 
 _MOST_SAMPLES = 200_000
 
@@ -12,6 +10,4 @@ _MOST_SAMPLES = 200_000
 def examine_network(capture: Capture, start: int = 0, stop: int | None = None) -> Influence:
     """Read the longest settled, unbroken part of a range of samples, or its middle."""
     part = longest_part(capture, start, stop, _MOST_SAMPLES)
-    if len(part) < len(capture.channel_names):
-        raise ValueError(f"There are too few samples to analyse: only {len(part)}.")
-    return influence(describe(measured_signals(capture.read(part.start, part.stop), capture.info)))
+    return influence(describe_range(capture, part.start, part.stop))

@@ -12,6 +12,7 @@ from ...methods.signal.description import describe
 from ...methods.signal.inputs import measured_signals
 from ...methods.signal.trace import complete
 from ..reading import Reading
+from ..windows import describe_range
 from .trends import Placed
 
 _MOST_DOTS = 40_000
@@ -94,7 +95,7 @@ def _periods(capture: Capture, start: int, stop: int) -> list[float]:
     periods = np.full(len(capture.channel_names), np.nan)
     for first in dict.fromkeys(((start + stop - length) // 2, start, stop - length)):
         if np.isnan(periods).any() and length > len(periods):
-            found = describe(measured_signals(capture.read(first, first + length), capture.info))
+            found = describe_range(capture, first, first + length)
             cycles = [one.waveform.period if one.waveform else np.nan for one in found.channels]
             periods = np.where(np.isnan(periods), cycles, periods)
     return list(np.nan_to_num(periods, nan=length / 10).clip(2).tolist())

@@ -66,6 +66,14 @@ def periods_cell(reading: Reading | None) -> dict[str, str]:
     return {"Period": ", ".join(str(period or NOTHING) for period in periods)}
 
 
+def exponent_cell(reading: Reading | None) -> dict[str, str]:
+    if reading is None or reading.exponent is None:
+        return {"Exponent": ""}
+    unit = "/s" if reading.rate_hz else "/sample"
+    error = float(f"{reading.exponent_uncertainty:.2g}")
+    return {"Exponent": f"{float(f'{reading.exponent:.3g}'):g} ± {error:g} {unit}"}
+
+
 class Formula(str):
     """A heading of our own, in which what stands between dollar signs is mathematics."""
 

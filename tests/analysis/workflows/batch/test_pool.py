@@ -13,7 +13,7 @@ def outcomes_of(works, monkeypatch):
     with open_pool(processes=True) as running:
         for at, work in enumerate(works):
             keep = partial(found.__setitem__, at)
-            running.waiting.append(Task(work, keep, partial(keep, "lost")))
+            running.waiting.append(Task(work, keep, if_lost=partial(keep, "lost")))
         running.run()
     return [found[at] for at in range(len(works))]
 

@@ -25,13 +25,15 @@ def test_the_command_writes_a_page_with_the_papers_table_and_the_extra_files(swe
     assert re.search(r"<td>open</td><td>0</td><td>\d</td><td>\d</td><td>3\W?, 3\W?</td>", page)
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
     images = [base64.b64decode(data) for data in re.findall(r'svg\+xml;base64,([^"]*)', page)]
-    assert [b"</svg>" in image for image in images] == [True] * 2
+    assert [b"</svg>" in image for image in images] == [True] * (2 + 2 * 8)
     order = ("Thresholds", "<h2>Subspace", "The transition", "Bifurcation diagram", "<details>")
     assert sorted(order, key=page.index) == list(order)
     assert len(page) < 2e6 / 12 * 3
     assert (extras / "coupling.pdf").read_bytes().startswith(b"%PDF")
     rows = csv.DictReader((extras / "table.csv").read_text("utf-8-sig").splitlines())
     assert [(r["coupling"], r["synchrony"]) for r in rows] == [("open", "none"), ("1k", "complete")]
+    assert re.search(r"segment 1, open.*?exponent: [4-7]\d\d ± .*?No channel is seen", page, re.S)
+    assert re.search(r"segment 2, 1k.*?Cannot tell who drives whom", page, re.S)
     latex = (extras / "table.tex").read_text("ascii")
     assert r"Strength\\($10^{-4}$)} & $m(x_{1})$ & $m(x_{2})$ & $m_{1}, m_{2}$" in latex
     assert all(words in latex for words in ("& 1k & 100 &", "Simulated data", "calibrated method"))

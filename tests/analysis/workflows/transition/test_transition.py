@@ -82,7 +82,7 @@ def test_files_in_no_order_are_one_curve_on_a_numeric_axis():
     chart = found.chart("dimensions")
     assert not any(series.dashed for series in chart.series)
     assert chart.series[0].x == pytest.approx([0, 0.05, 1 / 18, 0.1, 1 / 7, 1])
-    assert [(s.nudge, set(s.y)) for s in chart.series[:2]] == [(0, {3})] * 2
+    assert [set(s.y) for s in chart.series[:2]] == [{3}] * 2
     assert [band.label for band in chart.bands] == ["phase", "lag"]
     assert dict(chart.top_ticks)[0.05] == "20k"
     assert found.chart("exponent") is None
