@@ -3,9 +3,9 @@
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from tempfile import SpooledTemporaryFile
+from tempfile import TemporaryFile
 from threading import Lock
-from typing import Any, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,28 +50,37 @@ class Spool:
     """Numbers that arrive in pieces. Past `held_bytes` they move to a nameless temporary file."""
 
     def __init__(self, pieces: Iterable[Floats] = (), held_bytes: int = HELD_BYTES // 4) -> None:
-        self._file = SpooledTemporaryFile(held_bytes)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._held = np.empty(held_bytes // 8)  # It takes memory only as it is filled.
+        self._file: IO[bytes] | None = None
         self._length, self._lock = 0, Lock()
         for piece in pieces:
             self.append(piece)
 
     def append(self, numbers: Floats) -> None:
-        with self._lock:
-            self._file.seek(8 * self._length)
-            self._file.write(np.ascontiguousarray(numbers, np.float64).data)
-            self._length += len(numbers)
+        start, self._length = self._length, self._length + len(numbers)
+        if self._length <= len(self._held):
+            self._held[start : self._length] = numbers
+            return
+        if self._file is None:
+            self._file = TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+            self._file.write(self._held[:start].data)
+            self._held = np.empty(0)
+        self._file.seek(8 * start)
+        self._file.write(np.ascontiguousarray(numbers, np.float64).data)
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, span: slice, /) -> Floats:
+        if self._file is None:
+            numbers = self._held[: self._length][span]
+            numbers.flags.writeable = False
+            return numbers
         rows = range(self._length)[span]
-        numbers = np.empty(len(rows))
         with self._lock:
             self._file.seek(8 * rows.start)
-            self._file.readinto(numbers.data)
-        return numbers
+            return np.frombuffer(self._file.read(8 * len(rows)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

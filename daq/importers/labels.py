@@ -43,6 +43,10 @@ _SIGNAL_UNIT = re.compile(
     r"[pnuµμmkMG]?(V|A|W|Hz|Pa|N|Ω)|[mu]?v|(?i:(milli)?(volt(s|age)?|amp(ere)?s?|watts?)|a\.?u\.?)"
     r"|dB[mVu]?|°C|%|FS"
 )
+_CHANNEL_WORD = re.compile(
+    r"(?i)\b(ch|ai|in|out|ref|[a-z]) ?\d+\b|^..?$|\w_|channel|volt|signal|value|ampl|intens|current"
+    r"|input|output|probe|math|kanal|canal|spann|tensi"
+)
 _SPELLED_UNITS = {"volt": "V", "volts": "V", "voltage": "V", "ampere": "A", "amps": "A", "v": "V"}
 _BRACKETED = re.compile(r"(.*?)\s*(?:\(\s*([^()]*?)\s*\)|\[\s*([^\[\]]*?)\s*\])")
 _SUFFIXED = re.compile(r"(?i)(.*?)(?:\s+in\s+|^in\s+|\s*[/,]\s*|[_ ])(\S+)")
@@ -94,6 +98,12 @@ def may_name_time(name: str) -> bool:
     return is_axis or any(is_time_name(word) or word.lower() in _TIME_WORDS for word in words)
 
 
+def may_name_channel(label: str) -> bool:
+    """Tell "Channel A", "x1" or "Drive (mV)" from a title or any other words."""
+    name, unit = name_and_unit(label)
+    return bool(unit) or (len(name.split()) <= 3 and _CHANNEL_WORD.search(name) is not None)
+
+
 def run_of(label: str) -> str:
     """Return the "Run #2" of "Time (s) Run #2", as teaching loggers head their columns."""
     return found[0].lower() if (found := _RUN.search(label)) else ""
@@ -129,7 +139,7 @@ def unit_symbol(text: str) -> str:
 
 def name_and_unit(label: str) -> tuple[str, str]:
     """Split "Time (ms)", "CH1 [V]", "t/s" or "time_us". "Response (Trigger)" stays whole."""
-    label = label.strip()
+    label = label.strip().replace("\uff08", "(").replace("\uff09", ")")  # Full-width brackets.
     if len(label) > 200:
         return label[:200], ""
     if (found := re.match(r"(\w+) ?[(\[{](\w+)[)\]}]", label)) and (

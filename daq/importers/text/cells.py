@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 CellKind: TypeAlias = Literal["blank", "number", "missing", "stamp", "text"]
 
@@ -29,8 +31,14 @@ _NUMBERS = {mark: re.compile(_NUMBER.format(re.escape(mark)), re.ASCII) for mark
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u00a0\u202f\u2019])\d{3}(?:\1\d{3})*([.,]\d+)?")
 
 
-@dataclass(frozen=True, slots=True)
-class Notation:
+class Converted(NamedTuple):
+    """A run of one column's cells. An empty one is NaN, and `empty` marks it."""
+
+    numbers: NDArray[np.float64]
+    empty: NDArray[np.bool_] | None = None
+
+
+class Notation(NamedTuple):
     separator: str
     decimal: str
     decimal_is_certain: bool = False
@@ -60,18 +68,19 @@ class Notation:
         return cell.replace(",", ".")
 
     def kind(self, cell: str) -> CellKind:
-        return _kind(self, cell)
+        if not cell:
+            return "blank"
+        if self.number(cell) is not None:
+            return "number"
+        if _MISSING.fullmatch(cell):
+            return "missing"
+        return "stamp" if TIMESTAMP.fullmatch(cell) else "text"
+
+    def kinds(self, row: list[str]) -> list[CellKind]:
+        return [_kind(self, cell) for cell in row]
 
 
-@lru_cache(maxsize=4096)
-def _kind(notation: Notation, cell: str) -> CellKind:
-    if not cell:
-        return "blank"
-    if notation.number(cell) is not None:
-        return "number"
-    if _MISSING.fullmatch(cell):
-        return "missing"
-    return "stamp" if TIMESTAMP.fullmatch(cell) else "text"
+_kind = lru_cache(maxsize=4096)(Notation.kind)
 
 
 def seconds_of_day(stamp: str) -> float | None:

@@ -43,17 +43,16 @@ def read_header(lines: list[str], layout: TableLayout) -> Header:
         names, units = (found[1] if found[1:] else []), found[0]
     if names and not (units or _is_name_row(names, layout)):
         names = []
+    if layout.width == 1 and names and not units and _is_title(names[0], lines, layout):
+        names = []
     if above and not (names or is_closed):
         _check_not_halved(above[-1], lines[layout.first_line], layout)
 
-    has_unit = {at for at, unit in enumerate(units) if unit}
-    split = {
-        at: (label, "") if at in has_unit else labels.name_and_unit(label)
-        for at, label in enumerate(names)
-    }
-    unit_of = {at: unit for at, (_, unit) in split.items() if unit}
-    unit_of |= {at: labels.unit_symbol(unit) for at, unit in enumerate(units) if unit}
-    name_of = {at: name for at, (name, _) in split.items()}
+    name_of, unit_of = {}, {at: labels.unit_symbol(unit) for at, unit in enumerate(units) if unit}
+    for at, label in enumerate(names):
+        name, unit = labels.name_and_unit(label)
+        # Beside another unit in the row below, brackets are part of the name.
+        name_of[at] = name if unit and unit_of.setdefault(at, unit) == unit else label.strip()[:200]
     # In a lone row such as "Second,Volt" the units are the only names that there are.
     if units and not names:
         name_of = {at: unit for at, unit in enumerate(units) if unit[:1] not in "(["}
@@ -64,6 +63,12 @@ def read_header(lines: list[str], layout: TableLayout) -> Header:
     if signals and signals[0] and len(stated) > signals[-1] and stated.count(stated[0]) == 1:
         unit_of = {at: labels.unit_symbol(stated[at]) for at in signals} | unit_of
     return Header(name_of, unit_of, names, settings)
+
+
+def _is_title(label: str, lines: list[str], layout: TableLayout) -> bool:
+    """Above a single column, only its words and an empty row tell a title from a name."""
+    is_set_off = not lines[layout.first_line - 1].strip('" \t')
+    return (is_set_off or " " in label) and not labels.may_name_channel(label)
 
 
 def _may_be_time(name: str) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ...errors import CaptureError
 from .. import labels
@@ -19,6 +20,7 @@ _VALUE = (
 )
 _NAME = re.compile(r"([^\W\d][^,;|\t:=\"']*?)[\"']?\s*[:=]\s*[\"'\[(]?$")
 _UNIT = re.compile(r" ?([^\s,;|\"\])]+)")
+_BARE_NUMBERS = re.compile(r"[0-9\s.,;eE+-]*")
 _SAMPLED_LINES = 50
 
 
@@ -64,10 +66,12 @@ class LabelledLines:
 
 def labelled_lines(lines: list[str], decimal: str | None) -> LabelledLines | None:
     """Find the form that most of the lines share, if it has more in it than separators."""
+    filled = (line.strip()[:2000] for line in reversed(lines) if line.strip())
+    sample = list(islice((s for s in filled if not s.startswith(COMMENT_MARKS)), _SAMPLED_LINES))
+    if sum(map(bool, map(_BARE_NUMBERS.fullmatch, sample))) > 0.4 * len(sample):
+        return None
     timestamp = re.sub(r"\((?!\?)", "(?:", TIMESTAMP_PATTERN)
     value = re.compile(_VALUE.format(timestamp=timestamp, mark=re.escape(decimal or ".")))
-    filled = (line.strip()[:2000] for line in lines if line.strip())
-    sample = [line for line in filled if not line.startswith(COMMENT_MARKS)][-_SAMPLED_LINES:]
     forms = Counter(tuple(re.sub(" +", " ", word) for word in value.split(line)) for line in sample)
     ((words, count),) = forms.most_common(1) or [((), 0)]
     # A date or a misspelt number has fallen apart into several values.
@@ -81,7 +85,7 @@ def labelled_lines(lines: list[str], decimal: str | None) -> LabelledLines | Non
         return None
     if named and decimal is None and "," in words[1:-1] and not any("." in line for line in sample):
         raise AmbiguousFileError(
-            f"in {sample[-1][:40]!r} a comma may mark decimals or separate values; "
+            f"in {sample[0][:40]!r} a comma may mark decimals or separate values; "
             "give `decimal=comma` for the one, or `decimal=point` for the other",
             "decimal",
             ("point", "comma"),

@@ -14,6 +14,8 @@ from .cells import BLANKS, CellKind, Notation, is_comment
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _DATE = re.compile(r"\d{1,4}([./-])\w{1,3}\1\d{1,4}.*|\d+ [A-Z][a-z]{2,8} \d{4}.*")
 _CODES = re.compile(r"[+-]?\d+ [\d .]+")
+_FEWEST_ROWS = 24
+_ONES = str.maketrans("0123456789", "1" * 10)
 _DECIMAL_CHOICES = ("point", "comma")
 
 
@@ -56,8 +58,17 @@ def find_layout(lines: list[str], decimal: str | None) -> TableLayout:
     layout = _layout(lines, _notation(lines, decimal))
     body = [line for line in lines[layout.first_line :][:400] if re.match(r"\W*\d", line)]
     has_commas = layout.width == 1 and any("," in line for line in body)
-    if has_commas and decimal is None and _is_two_columns(lines[: layout.first_line], body):
-        layout = _layout(lines, Notation(",", "."))
+    if has_commas and decimal != ",":
+        is_two = _is_two_columns(lines[: layout.first_line], body)
+        if is_two is None and decimal is None:
+            raise AmbiguousFileError(
+                f"{body[0].strip()[:40]!r} may be one number or two; "
+                "give `decimal=comma` for one, or `decimal=point` for two",
+                "decimal",
+                _DECIMAL_CHOICES,
+            )
+        if is_two is not False:
+            layout = _layout(lines, Notation(",", "."))
     rows = layout.notation.split(body)
     if decimal is None:
         _check_thousands(layout, rows)
@@ -69,18 +80,22 @@ def find_layout(lines: list[str], decimal: str | None) -> TableLayout:
 
 def _notation(lines: list[str], decimal: str | None) -> Notation:
     """Take the separator and decimal mark under which most of the text is numbers."""
-    digits = [line[:2000] for line in lines if line.strip()][-2000:]
-    sample = digits[:: len(digits) // 50 + 1]
+    filled = [line[:2000] for line in lines if line.strip()]
+    sample = filled[:: len(filled) // 50 + 1]
 
     def covered(notation: Notation) -> int:
         # Alone on its line, "258 786" is two converter codes and not a number in thousands.
         rows = (row for row in notation.split(sample) if row[1:] or not _CODES.fullmatch(row[0]))
-        cells = (cell for row in rows for cell in row)
-        return sum(len(cell) + 1 for cell in cells if notation.kind(cell) in ("number", "stamp"))
+        cells = [cell for row in rows for cell in row]
+        kinds = zip(cells, notation.kinds(cells), strict=True)
+        return sum(len(cell) + 1 for cell, kind in kinds if kind in ("number", "stamp"))
 
+    # The separators that the text lacks would all score alike, so the first stands for them.
+    text = "".join(sample)
     scores = {
         notation: covered(notation)
         for separator in _SEPARATORS
+        if separator in text or "\t" in text or separator == "\t"
         for mark in ([decimal] if decimal else ".,")
         for notation in [Notation(separator, mark, decimal is not None)]
     }
@@ -90,9 +105,23 @@ def _notation(lines: list[str], decimal: str | None) -> Notation:
     return max((d for d in scores if d.separator == separator), key=scores.__getitem__)
 
 
+def _lines_that_matter(lines: list[str], notation: Notation) -> list[str]:
+    """Where the lines end in like rows of numbers, keep only enough to outvote those above."""
+    # With each digit written as 1, few lines differ. The last may be cut short.
+    written = "\n".join(lines[:-1]).translate(_ONES).split("\n")
+    distinct = list(set(written))
+    kinds = dict(zip(distinct, map(notation.kinds, notation.split(distinct)), strict=True))
+    last = kinds[written[-1]]
+    if "number" not in last or "text" in last:
+        return lines
+    unlike = {form for form in distinct if kinds[form] != last}
+    above = max((at + 1 for at, form in enumerate(written) if form in unlike), default=0)
+    return lines[: 4 * above + _FEWEST_ROWS]
+
+
 def _layout(lines: list[str], notation: Notation) -> TableLayout:
-    rows = notation.split(lines)
-    kinds = [[] if is_comment(row) else [notation.kind(cell) for cell in row] for row in rows]
+    rows = notation.split(_lines_that_matter(lines, notation))
+    kinds = [[] if is_comment(row) else notation.kinds(row) for row in rows]
     body = _body(kinds)
     width = Counter(len(row) for row in body).most_common(1)[0][0]
     check_size(width)
@@ -240,8 +269,8 @@ def unreadable_cell(line: int, cell: str) -> CaptureError:
     return CaptureError(f"line {line}: {cell[:40]!r} is not a plain number; mend or empty the cell")
 
 
-def _is_two_columns(header: list[str], body: list[str]) -> bool:
-    """Lines such as 12,5 hold either one number or two."""
+def _is_two_columns(header: list[str], body: list[str]) -> bool | None:
+    """Lines such as 12,5 hold either one number or two. `None` means that nothing tells."""
     pairs = [line.strip().split(",") for line in body]
     if any(re.search(r"\d,[\s+-]|^0\d+,", line.strip()) for line in body):
         return True
@@ -264,12 +293,7 @@ def _is_two_columns(header: list[str], body: list[str]) -> bool:
         a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(pairs)
     ):
         return True
-    raise AmbiguousFileError(
-        f"{body[0].strip()[:40]!r} may be one number or two; "
-        "give `decimal=comma` for one, or `decimal=point` for two",
-        "decimal",
-        _DECIMAL_CHOICES,
-    )
+    return None
 
 
 def _check_thousands(layout: TableLayout, rows: list[list[str]]) -> None:

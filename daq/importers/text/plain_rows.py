@@ -1,4 +1,4 @@
-"""Converts rows of nothing but numbers, in under half of Arrow's time. Long files are such rows.
+"""Converts rows of nothing but numbers, as most files have, in a third of Arrow's time.
 
 Anything else is declined, and left to Arrow. Up to 15 digits give the nearest float64, as there;
 more may differ in the last bits, far below what a float32 sample keeps.
@@ -14,8 +14,8 @@ _TAB, _LF, _CR, _SPACE, _PLUS, _MINUS, _ZERO, _NINE, _E = b"\t\n\r +-09e"
 _LOWER_CASE = 0x20
 _MOST_DIGITS = 19  # What 64 bits hold.
 _POWERS = np.array([float(10**power) for power in range(64)])
-# Unsigned places spare each access a test for a negative index, as _nrt=False spares each call
-# the counting of references to the text.
+# For speed, indices are unsigned (no test for a negative one) and _nrt=False turns off numba's
+# reference counting.
 _ONE, _TEN = np.uint64(1), np.uint64(10)
 
 
@@ -91,14 +91,18 @@ def _sign(text: NDArray[np.uint8], at: np.uint64) -> tuple[int, np.uint64]:
 @njit(cache=True, nogil=True, _nrt=False, forceinline=True)
 def _number(text: NDArray[np.uint8], at: np.uint64, decimal: int) -> tuple[float, np.uint64]:
     """Return the number at a place, or NaN, and the place after it."""
-    sign, start = _sign(text, at)
-    mantissa, at = _digits(text, start, np.uint64(0))
-    digits, power = np.int64(at - start), np.int64(0)
+    sign, first = _sign(text, at)
+    mantissa, at = _digits(text, first, np.uint64(0))
+    digits, power = np.int64(at - first), np.int64(0)
     if text[at] == decimal:
         start = at + _ONE
         mantissa, at = _digits(text, start, mantissa)
         power = -np.int64(at - start)
         digits -= power
+    if digits > _MOST_DIGITS:  # Zeros in front do not count, as in 0.00015000000000000001.
+        while text[first] == _ZERO or text[first] == decimal:
+            digits -= text[first] == _ZERO
+            first += _ONE
     is_valid = 0 < digits <= _MOST_DIGITS
     if text[at] | _LOWER_CASE == _E:
         direction, start = _sign(text, at + _ONE)

@@ -27,13 +27,11 @@ from .rows import RowParser, whole_lines
 
 _HEAD_BYTES = 2**17
 _HEAD_LINES = 1200
-_CHUNK_BYTES = 2**21
-_LONG_BYTES = 2**26
+_CHUNK_BYTES = 2**20
 _TAIL_BYTES = 2**14
 # A header's few letters cannot tell more code pages apart: "µs" would be taken for Chinese.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _FOOTER_LINES = 20
-_CHANNEL_NAME = re.compile(r"(?i).{1,2}|.*(\d|\W|volt|signal|value|data|ch|ampl|spann|tens).*")
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
@@ -72,7 +70,6 @@ def _read(
         file.seek(origin)
         with io.TextIOWrapper(file, encoding, "replace") as text:
             return read_lines(found.plain(text), decimal or ".", found)
-    line_starts = [0, *(end.end() for end in islice(_LINE_END.finditer(head), _HEAD_LINES))]
     size = file.seek(0, io.SEEK_END)
     try:
         layout = find_layout(lines, decimal)
@@ -84,8 +81,9 @@ def _read(
         )
         raise NoTableError(limit, "if one follows, shorten the header") from None
     header = read_header(lines, layout)
-    parser = RowParser(layout, header, encoding, partial(_line_at, file), size >= _LONG_BYTES)
-    start = origin + line_starts[layout.first_line]
+    parser = RowParser(layout, header, encoding, partial(_line_at, file), size)
+    header_ends = islice(_LINE_END.finditer(head), layout.first_line)
+    start = origin + max((end.end() for end in header_ends), default=0)
     cut_bytes = _cut_line_bytes(file, start, size, layout.notation)
     parser.ends_mid_line = bool(cut_bytes)
     parser.read(_chunks(file, start, size - cut_bytes))
@@ -198,7 +196,7 @@ def _remarks(
         yield "The last line is cut short, and is left out."
     # Nothing but its place tells a name from a word that was typed for the first sample.
     name = "".join(header.names_row)
-    if layout.width == layout.first_line == 1 and name and not _CHANNEL_NAME.fullmatch(name):
+    if layout.width == layout.first_line == 1 and name and not labels.may_name_channel(name):
         yield f"The first line, {name!r}, is taken as the channel's name and not as a sample."
 
 

@@ -1,20 +1,20 @@
-"""Parses the rows of a text table with Arrow; chunks that it rejects are tidied first."""
+"""Converts the rows of a text table: a chunk at a time, and row by row where that fails."""
 
+import os
+import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import csv
 
 from ...errors import CaptureError
 from ..columns import HELD_BYTES, Spool
-from .cells import BLANKS, is_comment, seconds_of_day, split_lines
+from .cells import BLANKS, Converted, is_comment, seconds_of_day, split_lines
 from .header import Header
 from .layout import TableLayout, unreadable_cell
 from .settings import Settings
@@ -25,7 +25,10 @@ _TIDY_BYTES = 2**17
 _MOST_THREADS = 4
 # These may be in every other row. Arrow's spellings are as long, so offsets hold.
 _RESPELLED = {"∞".encode(): b"inf", b"#N/A": b" nan", b"N/A": b"nan"}
-_CLOCK_TIME = r"(?P<h>\d\d?):(?P<m>\d\d):(?P<s>\d\d(?:\.\d+)?)(?:Z|[+-][\d:]{2,5})?$"
+# Compiled code is three times as fast as Arrow, but loading numba takes as long as Arrow does
+# over the first size. Where numba is loaded anyway, the second is enough.
+_REPAYS_NUMBA_BYTES = 2**26
+_REPAYS_KERNEL_BYTES = 2**19
 
 
 @dataclass
@@ -37,8 +40,8 @@ class RowParser:
     encoding: str
     line_at: Callable[[int], int]
     """Gives the line number of a byte offset. It is slow, and only messages need it."""
-    is_long: bool
-    """The file repays the third of a second that loading compiled code takes."""
+    file_bytes: int
+    bytes_in_all_files: ClassVar[int] = 0
     rows: int = 0
     filled_cells: Counter[int] = field(default_factory=Counter)
     blank_rows: list[NDArray[np.intp]] = field(default_factory=list)
@@ -61,31 +64,39 @@ class RowParser:
     @cached_property
     def numbers(self) -> dict[int, Spool]:
         """Each column's numbers. An empty cell is NaN."""
-        return {at: Spool(held_bytes=HELD_BYTES // len(self.columns)) for at in self.columns}
+        held_bytes = min(HELD_BYTES, 8 * self.file_bytes) // len(self.columns)
+        return {at: Spool(held_bytes=held_bytes) for at in self.columns}
 
     def read(self, chunks: Iterable[tuple[int, memoryview, bool]]) -> None:
-        """Take each chunk with its offset, and whether it is the last. Arrow works a few ahead."""
-        threads = min(pa.cpu_count(), _MOST_THREADS)
-        ahead: deque[tuple[int, memoryview, bool, Future[Any]]] = deque()
+        """Take each chunk with its offset, and whether it is the last. Threads work a few ahead."""
+        RowParser.bytes_in_all_files += self.file_bytes
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        ahead: deque[tuple[int, memoryview, Future[list[Converted] | None]]] = deque()
         with ThreadPoolExecutor(threads, "twinscope-text") as pool:
             for offset, data, is_last in chunks:
-                ahead.append((offset, data, is_last, pool.submit(self._parse_regular, data)))
-                while len(ahead) > threads or (is_last and ahead):
-                    taken = ahead.popleft()
-                    self._take(*taken[:3], taken[3].result())
-        pa.default_memory_pool().release_unused()
+                if is_last:
+                    last = self._convert(data)
+                else:
+                    ahead.append((offset, data, pool.submit(self._convert, data)))
+                while len(ahead) > (0 if is_last else threads):
+                    start, text, converted = ahead.popleft()
+                    self._take(start, text, False, converted.result())
+                if is_last:
+                    self._take(offset, data, True, last)
 
-    def _take(self, offset: int, data: memoryview, is_last: bool, table: Any) -> None:
-        if table is not None:
-            if any(column.null_count < len(column) for column in table.columns):
+    def _take(
+        self, offset: int, data: memoryview, is_last: bool, converted: list[Converted] | None
+    ) -> None:
+        if converted is not None:
+            if any(empty is None or not empty.all() for _, empty in converted):
                 self._resume(self.rows)
-            self._add(table)
+            self._add(converted)
             return
         whole, start = bytes(data), 0
         for mark, spelling in _RESPELLED.items():
             if mark in whole:
                 data = memoryview(whole.replace(mark, spelling))
-                self._take(offset, data, is_last, self._parse_regular(data))
+                self._take(offset, data, is_last, self._convert(data))
                 return
         if len(whole) <= 2 * _TIDY_BYTES:
             self._parse_tidied(whole.decode(self.encoding, "replace"), offset, is_last)
@@ -93,92 +104,53 @@ class RowParser:
         while rest := len(whole) - start:
             stop = start + (rest if rest <= _TIDY_BYTES else whole_lines(whole, start, _TIDY_BYTES))
             part, is_end = data[start:stop], is_last and stop == len(whole)
-            self._take(offset + start, part, is_end, self._parse_regular(part))
+            self._take(offset + start, part, is_end, self._convert(part))
             start = stop
 
-    def _add(self, table: Any) -> None:
-        # Arrow's own `to_numpy` imports pandas, which takes longer than most files do.
-        for batch in filter(len, table.to_batches()):
-            blank: Any = True
-            for at, cells in zip(self.columns, batch.columns, strict=True):
-                validity, data = cells.buffers()
-                span = slice(cells.offset, cells.offset + len(cells))
-                numbers, empty = np.frombuffer(data, np.float64, span.stop)[span], np.False_
-                if cells.null_count:
-                    bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
-                    empty = bits[span] == 0
-                    numbers = np.where(empty, np.nan, numbers)
-                self.numbers[at].append(numbers)
-                self.filled_cells[at] += len(cells) - cells.null_count
-                blank = blank & empty
-            if blank.any():
-                self.blank_rows.append(self.rows + np.flatnonzero(blank))
-            self.rows += len(batch)
+    def _add(self, converted: list[Converted]) -> None:
+        for at, (numbers, empty) in zip(self.columns, converted, strict=True):
+            self.numbers[at].append(numbers)
+            self.filled_cells[at] += len(numbers) if empty is None else np.count_nonzero(~empty)
+        empties = [empty for _, empty in converted if empty is not None]
+        if len(empties) == len(converted):
+            self.blank_rows.append(self.rows + np.flatnonzero(np.all(empties, axis=0)))
+        self.rows += len(converted[0].numbers)
 
-    def _parse_regular(self, data: memoryview) -> Any:
-        """Return Arrow's table, or `None` if the chunk must be tidied."""
-        notation, clocks = self.layout.notation, self.layout.timestamps
-        if clocks and len(data) <= 2 * _TIDY_BYTES:
-            return None  # Row by row is quicker than loading Arrow's text functions.
-        if self.is_long and not clocks and (table := self._parse_plain(data)) is not None:
-            return table
-        text = _single_blanks(data) if notation.separator == BLANKS else data
-        cells = list(range(self.layout.width))
-        try:
-            table = self._arrow(text, notation.separator, notation.decimal, cells, clocks)
-            for at in clocks:
-                place = self.columns.index(at)
-                table = table.set_column(place, str(at), _seconds_of_day(table.column(place)))
-        except pa.ArrowInvalid:
-            return None
-        return table
-
-    def _parse_plain(self, data: memoryview) -> Any:
-        from .plain_rows import plain_rows
-
+    def _convert(self, data: memoryview) -> list[Converted] | None:
+        """Return the columns, or `None` if the chunk must be taken row by row."""
         layout = self.layout
-        is_number = [at in layout.numeric for at in range(max(layout.width, layout.filled[-1] + 1))]
-        numbers = plain_rows(data, layout.notation.separator, layout.notation.decimal, is_number)
-        if numbers is None:
-            return None
-        rows = numbers.shape[1]
-        filled = {
-            at: pa.Array.from_buffers(pa.float64(), rows, [None, pa.py_buffer(column)])
-            for at, column in zip(layout.numeric, numbers, strict=True)
-        }
-        columns = [
-            filled[at] if at in filled else pa.nulls(rows, pa.float64()) for at in self.columns
-        ]
-        return pa.Table.from_arrays(columns, [str(at) for at in self.columns])
+        if layout.timestamps:
+            if len(data) <= 2 * _TIDY_BYTES:
+                return None  # Row by row is quicker than loading Arrow's text functions.
+        elif self.file_bytes >= _REPAYS_KERNEL_BYTES and (
+            "numba" in sys.modules or self.bytes_in_all_files >= _REPAYS_NUMBA_BYTES
+        ):
+            from .plain_rows import plain_rows
 
-    def _arrow(
-        self, data: Any, separator: str, decimal: str, cells: list[int], words: tuple[int, ...] = ()
-    ) -> Any:
-        types = {str(at): pa.string() if at in words else pa.float64() for at in self.columns}
-        # In a single column, an empty line is an empty row and "" is how pandas writes NaN.
-        has_separators = self.layout.width > 1
-        return csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)),
-            csv.ReadOptions(column_names=[str(at) for at in cells], use_threads=False),
-            csv.ParseOptions(delimiter=separator, ignore_empty_lines=has_separators),
-            csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                include_missing_columns=True,
-                null_values=[""],
-                quoted_strings_can_be_null=has_separators,
-                decimal_point=decimal,
-            ),
-        )
+            width = max(layout.width, layout.filled[-1] + 1)
+            is_number = [at in layout.numeric for at in range(width)]
+            numbers = plain_rows(
+                data, layout.notation.separator, layout.notation.decimal, is_number
+            )
+            if numbers is not None:
+                filled = dict(zip(layout.numeric, map(Converted, numbers), strict=True))
+                rows = numbers.shape[1]
+                return [
+                    filled.get(at) or Converted(np.full(rows, np.nan), np.ones(rows, bool))
+                    for at in self.columns
+                ]
+        from .arrow_rows import arrow_rows
+
+        return arrow_rows(data, layout, self.columns)
 
     def _parse_tidied(self, text: str, offset: int, is_last: bool) -> None:
         layout, columns = self.layout, self.columns
         lines = split_lines(text.replace("\0", "").replace("\x1a", ""))
         rows = layout.notation.split(lines)
-        tidy: list[str] = []
+        tidy: list[list[str | None]] = []
         for line, row in enumerate(rows):
             if len(row) < 2 and not lines[line].strip():
-                tidy += [""] * (layout.width == 1 and line < len(rows) - 1)
+                tidy += [[""] * len(columns)] * (layout.width == 1 and line < len(rows) - 1)
                 continue
             cells = [self._cell(at, row[at]) if at < len(row) else "" for at in columns]
             if (None in cells or cells[0] == "" or layout.filled[0]) and layout.is_labelled(row):
@@ -200,14 +172,12 @@ class RowParser:
                 cells = ["nan"] * len(cells)  # Blanks do not show which cell is the empty one.
             if any(cells):
                 self._resume(self.rows + len(tidy))
-            tidy.append(
-                ",".join(cell or "" for cell in cells) or ('""' if layout.width > 1 else "nan")
-            )
+            tidy.append(cells if any(cells) or layout.width > 1 else ["nan"] * len(cells))
         if tidy:
-            self._add(self._arrow("\n".join([*tidy, ""]).encode(), ",", ".", columns))
+            self._add([_converted(column) for column in zip(*tidy, strict=True)])
 
     def _cell(self, at: int, cell: str) -> str | None:
-        """Respell a cell for Arrow, or give `None` if it is unreadable."""
+        """Respell a cell for `float`, or give `None` if it is unreadable."""
         if not cell:
             return ""
         if at in self.layout.timestamps:
@@ -263,22 +233,6 @@ def whole_lines(data: bytes, start: int, size: int) -> int:
     return stop - start
 
 
-def _seconds_of_day(cells: Any) -> Any:
-    """Do for a column of the usual 24-hour times what `seconds_of_day` does for any one."""
-    import pyarrow.compute as pc
-
-    parts = pc.extract_regex(cells, _CLOCK_TIME)
-    if parts.null_count:
-        raise pa.ArrowInvalid
-    hours, minutes, seconds = (part.cast(pa.float64()) for part in parts.flatten())
-    return pc.add(pc.multiply(pc.add(pc.multiply(hours, 60), minutes), 60), seconds)
-
-
-def _single_blanks(data: memoryview) -> Any:
-    """Leave one space between cells and none at the ends of a line, since Arrow needs that."""
-    text = np.frombuffer(data, np.uint8)
-    blank = (text == ord(" ")) | (text == ord("\t"))
-    text = text[~(blank & np.r_[True, text[:-1] <= ord(" ")])]
-    text[text == ord("\t")] = ord(" ")
-    trailing = (text == ord(" ")) & np.r_[text[1:] < ord(" "), True]
-    return text[~trailing] if trailing.any() else text
+def _converted(cells: Sequence[str | None]) -> Converted:
+    numbers = np.array([float(cell or "nan") for cell in cells])
+    return Converted(numbers, np.array([not cell for cell in cells]))

@@ -56,7 +56,11 @@ class Settings:
     def channel_names(self) -> tuple[str, ...]:
         """Return names that stand among the settings; Keysight's head them, with no label."""
         top = self.rows[0] if self.rows else []
-        return self.values(*labels.NAME_KEYS) or tuple(top[1:] if top[:1] == [""] else ())
+        names = self.values(*labels.NAME_KEYS)
+        # "Source: CH1" names a channel, and "Source: Lab 2" does not.
+        if names == self.values("source") and not any(map(labels.may_name_channel, names)):
+            names = ()
+        return names or tuple(top[1:] if top[:1] == [""] else ())
 
     def units(self) -> tuple[str, ...]:
         """Return the units that go to the channels in order, or the one that goes to all."""

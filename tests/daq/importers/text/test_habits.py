@@ -19,6 +19,13 @@ def test_two_columns_of_three_digit_codes_are_not_one_number(read, pattern):
     np.testing.assert_array_equal(read(rows(pattern)).signals, CODES)
 
 
+@pytest.mark.parametrize("opening", ["", "a,b\n"])
+@pytest.mark.parametrize("pattern", ["{0},{1}", "{0},{1}.0"])
+def test_naming_the_decimal_point_does_not_join_codes_into_thousands(read, opening, pattern):
+    capture = read(opening + rows(pattern, CODES[:, :60]), decimal="point")
+    np.testing.assert_array_equal(capture.signals, CODES[:, :60])
+
+
 @pytest.mark.parametrize("pattern", ["{0},{n:03}", "1 {0},{n:03}"])
 def test_one_column_with_a_decimal_comma_stays_one(read, pattern):
     assert read(rows(pattern)).signals.shape == (1, 1000)

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twinscope.daq.importers.text import reader, rows
+from twinscope.daq import CaptureError
+from twinscope.daq.importers.text import arrow_rows, layout, rows
 from twinscope.daq.importers.text.plain_rows import plain_rows
 
 from ..tables import assert_signals
@@ -28,6 +29,11 @@ def test_numbers_are_those_that_python_reads(spelling, between, decimal, end):
     np.testing.assert_allclose(found.T, np.array(cells, float), rtol=allowed, atol=0)
 
 
+def test_zeros_in_front_do_not_count_as_digits():
+    found = convert("0.00015000000000000001,-0.0000000000000000000000125\n")
+    np.testing.assert_allclose(found[:, 0], [1.5e-4, -1.25e-23], rtol=5e-16)
+
+
 @settings(max_examples=300)
 @given(st.lists(st.text("019.-+e, \r", max_size=5), min_size=2, max_size=2))
 def test_what_is_not_two_numbers_is_declined(cells):
@@ -43,12 +49,31 @@ def test_odd_rows_are_left_to_arrow(text):
     assert convert(text) is None
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_layout_is_the_same_from_the_lines_that_matter_as_from_all(seed, monkeypatch):
+    random, tables = np.random.default_rng(seed), []
+    for text, _ in PAIRS.values():
+        lines = text.splitlines()
+        lines.insert(random.integers(len(lines)), random.choice(["", "# note", lines[-1] + ",7"]))
+        tables.append(lines)
+
+    def found(lines):
+        try:
+            return layout.find_layout(lines, None)
+        except CaptureError as error:
+            return str(error)
+
+    quickly = list(map(found, tables))
+    monkeypatch.setattr(layout, "_lines_that_matter", lambda lines, _: lines)
+    assert quickly == list(map(found, tables))
+
+
 def test_every_makers_file_reads_alike_with_it(read, monkeypatch):
-    monkeypatch.setattr(reader, "_LONG_BYTES", 0)
-    by_arrow, parse = set(), rows.RowParser._arrow
+    monkeypatch.setattr(rows, "_REPAYS_KERNEL_BYTES", 0)
+    by_arrow, parse = set(), arrow_rows.arrow_rows
     for maker, (text, names) in PAIRS.items():
         monkeypatch.setattr(
-            rows.RowParser, "_arrow", lambda *given, m=maker: by_arrow.add(m) or parse(*given)
+            arrow_rows, "arrow_rows", lambda *given, m=maker: by_arrow.add(m) or parse(*given)
         )
         capture = read(text)
         assert capture.channel_names == names

@@ -159,6 +159,33 @@ def test_a_word_above_a_single_column_is_a_gap_a_name_or_remarked_on(read):
 
 
 @pytest.mark.parametrize(
+    ("above", "name"),
+    [
+        ("Lab report", "x1"),
+        ("Run 7", "x1"),
+        ("Voltage across the second capacitor on Monday", "x1"),
+        ('Results\n""', "x1"),
+        ("# Source: Lab 2", "x1"),
+        ("# Source: CH2", "CH2"),
+        ("Lab report\n\nleft", "left"),
+        ("Channel A", "Channel A"),
+        ("Laser intensity\n", "Laser intensity"),
+        ("Left drive (mV)", "Left drive"),
+    ],
+)
+def test_a_title_above_a_single_column_is_not_its_name(read, above, name):
+    capture = read(f"{above}\n" + body("{a}"))
+    assert_signals(capture, SIGNALS[:1])
+    assert (capture.channel_names, remarks(capture)) == ((name,), "")
+
+
+@pytest.mark.parametrize("heading", ["t (s),a (V)\ns,V", "t \uff08s\uff09,a \uff08V\uff09"])
+def test_a_unit_does_not_stay_in_the_name(read, heading):
+    (channel,) = read(f"{heading}\n" + body("{t},{a}")).info.channels
+    assert (channel.name, channel.unit) == ("a", "V")
+
+
+@pytest.mark.parametrize(
     ("line", "expected", "rate_hz"),
     [
         ('"[10:00:0{s}] {t:.2f}, Ua(V): {a}, Ub(V): {b}"', [("Ua", "V"), ("Ub", "V")], 20),
