@@ -1,7 +1,8 @@
 """Opens any stored run: our own HDF5, or a file that another program wrote."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -91,7 +92,7 @@ def main_channels(capture: Capture, chosen: str | Sequence[str | int] | None = N
 
 
 def _load_one(path: Path, options: ImportOptions) -> Capture:
-    try:
+    with _naming(path):
         if path.is_dir():
             raise CaptureError("it is a folder; name a file in it")
         if not path.exists():
@@ -99,19 +100,13 @@ def _load_one(path: Path, options: ImportOptions) -> Capture:
         if not path.is_file():
             raise CaptureError("it is a pipe or a device; save its contents to a file first")
         format_name = format_of(path)
-        if format_name != "HDF5" or not _is_ours(path):
+    capture = _own_capture(path) if format_name == "HDF5" else None
+    with _naming(path):
+        if capture is None:
             return import_file(path, format_name, options)
         options.refuse(
             "time_column", "time_unit", "dataset", "scale", because="it is Twinscope's own capture"
         )
-    except CaptureError as error:
-        error.args = (f"Cannot read {path}: {error}.",)
-        raise
-    except OSError as error:
-        raise CaptureError(f"Cannot read {path}: {error.strerror or error}.") from error
-    from .hdf5.reader import open_capture
-
-    capture = open_capture(path)
     if options.rate_hz is None:
         return capture
     if capture.rate_hz and abs(options.rate_hz / capture.rate_hz - 1) > 0.01:
@@ -119,7 +114,25 @@ def _load_one(path: Path, options: ImportOptions) -> Capture:
     return replace(capture, info=replace(capture.info, rate_hz=capture.rate_hz or options.rate_hz))
 
 
-def _is_ours(path: Path) -> bool:
-    from .hdf5.reader import is_capture
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The importers' messages say "it"; this puts the file's name in front."""
+    try:
+        yield
+    except CaptureError as error:
+        error.args = (f"Cannot read {path}: {error}.",)
+        raise
+    except OSError as error:
+        raise CaptureError(f"Cannot read {path}: {error.strerror or error}.") from error
 
-    return is_capture(path)
+
+def _own_capture(path: Path) -> Capture | None:
+    """Return `None` for another program's HDF5."""
+    from .hdf5.reader import is_capture, open_capture
+
+    try:
+        return open_capture(path)
+    except CaptureError:
+        if is_capture(path):
+            raise
+    return None

@@ -1,7 +1,7 @@
 """Reads datasets from other programs' HDF5, which MATLAB's 7.3 files are too."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from ...errors import CaptureError
 from ...storage.hdf5.heaps import HeapCheckedFile
 from ..columns import FileContents
 from ..options import ImportOptions
+from .mapped import mapped, opener
 from .variables import Variable, contents_of, is_signal_like, metadatum
 
 MAX_OBJECTS = 20_000
@@ -38,8 +39,7 @@ def read_hdf5(path: Path, options: ImportOptions) -> FileContents:
                 metadata[name] = ["".join(map(chr, codes)).strip() for codes in node[()].T]
             elif is_signal_like(node.shape, node.dtype):
                 if node.dtype.names != ("real", "imag"):
-                    fetch = partial(_fetch, path.resolve(), node.name)
-                    variables.append(Variable(name, node.shape, node.dtype, fetch, attributes))
+                    variables.append(replace(_variable(path, name, node), metadata=attributes))
             elif node.size <= 256 and (fact := metadatum(node[()])) is not None:
                 units = attributes.get("units")
                 metadata[f"{name} {units[0]}" if isinstance(units, list) else name] = fact
@@ -86,7 +86,16 @@ def _attributes(node: Any) -> dict[str, Any]:
     return {key: fact for key, fact in found.items() if fact is not None}
 
 
-def _fetch(path: Path, name: str, index: tuple[Any, ...]) -> NDArray[Any]:
-    with h5py.File(path, "r", locking=False) as file:
-        values: NDArray[Any] = file[name][index]
-    return values
+def _variable(path: Path, name: str, node: Any) -> Variable:
+    # A dataset that lies in one piece, as numpy would store it, is read faster without HDF5.
+    is_plain = node.dtype.kind in "iuf" and node.id.get_type() == h5py.h5t.py_create(node.dtype)
+    if is_plain and node.id.get_storage_size() and (offset := node.id.get_offset()):
+        return mapped(name, opener(path), offset, (node.shape, False, node.dtype))
+    absolute, inner_name = path.resolve(), node.name
+
+    def fetch(index: tuple[Any, ...]) -> NDArray[Any]:
+        with h5py.File(absolute, "r", locking=False) as file:
+            values: NDArray[Any] = file[inner_name][index]
+        return values
+
+    return Variable(name, node.shape, node.dtype, fetch)

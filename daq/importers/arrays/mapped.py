@@ -2,18 +2,29 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...errors import CaptureError
 from .variables import Variable
 
 
 def opener(path: Path) -> Callable[[], IO[bytes]]:
+    """Return a function that opens the file again, as long as it has not been written to."""
     path = path.resolve()  # The working folder may change.
-    return lambda: path.open("rb")
+    version = attrgetter("st_size", "st_mtime_ns")
+    first = version(path.stat())
+
+    def opened() -> IO[bytes]:
+        if not path.is_file() or version(path.stat()) != first:
+            raise CaptureError(f"{path} has changed or gone since it was opened. Open it again.")
+        return path.open("rb")
+
+    return opened
 
 
 def mapped(

@@ -11,34 +11,32 @@ from scipy.io import wavfile
 
 from ..columns import Column, FileContents, LazyValues, check_size
 from ..options import ImportOptions
+from .mapped import mapped, opener
+from .variables import Variable
 
 
 def read_wav(path: Path, options: ImportOptions) -> FileContents:
     options.refuse("dataset", because="it is one recording, with no datasets to choose from")
 
-    def read(*, mmap: bool) -> tuple[int, NDArray[Any]]:
-        with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
-            rate_hz, frames = wavfile.read(path, mmap=mmap)
-        return rate_hz, frames if frames.ndim == 2 else frames[:, None]
-
-    try:
-        rate_hz, frames = read(mmap=True)
-        is_mapped = True
-    except ValueError:
-        # Neither 24-bit samples nor a recording that was cut short can be mapped.
-        check_size(0, loaded_bytes=path.stat().st_size)
-        rate_hz, frames = read(mmap=False)
-        is_mapped = False
+    with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
+        try:
+            rate_hz, frames = wavfile.read(path, mmap=True)
+        except ValueError:
+            # Neither 24-bit samples nor a recording that was cut short can be mapped.
+            check_size(0, loaded_bytes=path.stat().st_size)
+            rate_hz, frames = wavfile.read(path)
+    frames = frames if frames.ndim == 2 else frames[:, None]
     check_size(frames.shape[1])
-    held = None if is_mapped else frames
+    if isinstance(frames, np.memmap):
+        variable = mapped("", opener(path), frames.offset, (frames.shape, False, frames.dtype))
+    else:
+        variable = Variable.holding("", frames)
     is_pcm = frames.dtype.kind != "f"
     full_scale = 2.0 ** (8 * frames.itemsize - 1) if is_pcm else 1.0
     middle = full_scale if frames.dtype.kind == "u" else 0.0
 
     def fraction(channel: int, span: slice) -> NDArray[Any]:
-        # Mapped anew for each read, the file is neither locked nor kept in memory.
-        source = read(mmap=True)[1] if held is None else held
-        return np.asarray((source[span, channel] - middle) / full_scale)
+        return (variable.fetch((span, channel)).astype(np.float32) - middle) / full_scale
 
     limits = (-1.0, 1 - 1 / full_scale) if is_pcm else None
     columns = [

@@ -184,9 +184,8 @@ def _rises_and_falls(column: Column) -> tuple[int, int]:
     """Look at the whole column, since a slow signal may rise for all of its first rows."""
     rises, falls, previous = 0, 0, np.nan
     for _, values in column.pieces():
-        steps = np.diff(values, prepend=previous)
-        rises += int(np.count_nonzero(steps > 0))
-        falls += int(np.count_nonzero(steps < 0))
+        rises += int(np.count_nonzero(values[1:] > values[:-1]) + (values[0] > previous))
+        falls += int(np.count_nonzero(values[1:] < values[:-1]) + (values[0] < previous))
         previous = values[-1]
     return rises, falls
 

@@ -18,7 +18,7 @@ from ..damage import Damage, DamagedCaptureWarning, describe_damage
 from ..files.paths import is_partial, locate
 from ..overview import BIN_SAMPLES, Extremes, bin_extremes
 from . import layout
-from .checksums import checked_pieces
+from .checksums import Bin, read_checked
 from .heaps import HeapCheckedFile
 from .interrupts import ctrl_c_deferred
 
@@ -79,8 +79,8 @@ class StoredRun:
     run_id: str
     info: StreamInfo
     samples: int
-    reported_bins: set[tuple[int, int]] = field(default_factory=set)
-    """The damaged bins that the user has been told of, as (row, bin)."""
+    reported_bins: set[Bin] = field(default_factory=set)
+    """The damaged bins that the user has been told of."""
 
     def inspect(self, look: Callable[[h5py.File], T]) -> T:
         def look_if_same(file: h5py.File) -> T:
@@ -98,33 +98,20 @@ class StoredRun:
         return volts
 
     def check_samples(self, start: int, stop: int) -> list[Damage]:
-        bins: set[tuple[int, int]] = set()
+        bins: set[Bin] = set()
         for first in range(start, stop, _CHECKED_AT_ONCE):  # Ctrl-C is heeded between reads.
             bins |= self._read_into(None, first, min(first + _CHECKED_AT_ONCE, stop))
         return self._report(bins, start, stop)
 
-    def _read_into(self, volts: Volts | None, start: int, stop: int) -> set[tuple[int, int]]:
+    def _read_into(self, volts: Volts | None, start: int, stop: int) -> set[Bin]:
         """Read a range, and return its damaged bins."""
-
-        def read(file: h5py.File) -> set[tuple[int, int]]:
-            bins, end = set(), start
-            for first, piece, damaged in checked_pieces(file, start, stop):
-                begin, end = max(first, start), min(first + piece.shape[1], stop)
-                if volts is not None:
-                    volts[:, begin - start : end - start] = piece[:, begin - first : end - first]
-                found = np.argwhere(damaged).tolist()
-                bins |= {(row, first // BIN_SAMPLES + number) for number, row in found}
-            if end < stop:
-                raise ValueError("it has lost samples since it was opened")
-            return bins
-
         # A commit that cuts across the read can look like damage.
         for _ in range(_ATTEMPTS_WHILE_GROWING if is_partial(self.path) else 1):
-            if not (bins := self.inspect(read)):
+            if not (bins := self.inspect(lambda file: read_checked(file, start, stop, volts))):
                 break
         return bins
 
-    def _report(self, bins: set[tuple[int, int]], start: int, stop: int) -> list[Damage]:
+    def _report(self, bins: set[Bin], start: int, stop: int) -> list[Damage]:
         """Join neighbouring bins into ranges, within `start` to `stop`."""
         self.reported_bins.update(bins)
         firsts = sorted((row, number) for row, number in bins if (row, number - 1) not in bins)

@@ -13,9 +13,10 @@ Whoever opens the file through this class sees a whole journal as if step 3 were
 
 import os
 import struct
-import zlib
 from io import FileIO
 from typing import NamedTuple
+
+from isal.isal_zlib import crc32
 
 from ...errors import CaptureError
 from ..files.disk import sync, write_at
@@ -189,7 +190,7 @@ def _overlay(view: memoryview, view_offset: int, offset: int, data: bytes | byte
 
 def _journal(patches: list[Patch]) -> bytes:
     body = b"".join(_PATCH_HEAD.pack(offset, len(data)) + data for offset, data in patches)
-    return body + _TRAILER.pack(len(body), zlib.crc32(body), _MARK)
+    return body + _TRAILER.pack(len(body), crc32(body), _MARK)
 
 
 def _read_journal(file: FileIO, size: int) -> list[Patch]:
@@ -203,7 +204,7 @@ def _read_journal(file: FileIO, size: int) -> list[Patch]:
         return []
     file.seek(size - _TRAILER.size - length)
     body = file.read(length)
-    if zlib.crc32(body) != checksum:
+    if crc32(body) != checksum:
         return []
     patches, position = [], 0
     while position < length:

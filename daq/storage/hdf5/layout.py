@@ -33,7 +33,7 @@ LOWS = "entry/overview/minimum"
 HIGHS = "entry/overview/maximum"
 CHECKSUM_GROUP = "entry/checksums"
 CHECKSUMS = ("entry/checksums/crc32", "entry/checksums/crc32_copy")
-"""Twice, so that damage to the checksums themselves condemns no samples."""
+"""Stored twice, so that a damaged checksum does not make sound samples count as damaged."""
 END_STATUS = "entry/end_status"
 END_REASON = "entry/end_reason"
 UNFINISHED = "unfinished"
@@ -169,13 +169,17 @@ def channel_datasets(file: h5py.File) -> list[h5py.Dataset]:
 def read_info(file: h5py.File) -> StreamInfo:
     instrument = file["entry/instrument"]
     return StreamInfo(
-        rate_hz=_none_for_nan(file[DATA].attrs["rate_hz"]),
+        rate_hz=read_rate_hz(file),
         channels=tuple(_read_channel(dataset.attrs) for dataset in channel_datasets(file)),
         instrument=read_text(instrument["name"]),
         simulated=bool(instrument["simulated"][()]),
         settings=json.loads(read_text(instrument["settings"])),
         block_interval_s=float(instrument["block_interval_s"][()]),
     )
+
+
+def read_rate_hz(file: h5py.File) -> float | None:
+    return _none_for_nan(file[DATA].attrs["rate_hz"])
 
 
 def read_text(dataset: h5py.Dataset) -> str:
@@ -194,18 +198,24 @@ def read_rows(
             return [""] * len(range(len(dataset))[rows])
         return list((dataset.asstr() if dataset.dtype.hasobject else dataset)[rows].tolist())
 
-    columns = (column(file[table.group][name]) for name in table.columns)
+    group = file[table.group]
+    columns = (column(group[name]) for name in table.columns)
     return [table.from_row(*row) for row in zip(*columns, strict=True)]
 
 
 def count_rows(file: h5py.File, table: Table[Any]) -> int:
-    return common_length(file[table.group][name] for name in table.columns)
+    return _common_length(file[table.group], table.columns)
 
 
-def common_length(datasets: Iterable[h5py.Dataset]) -> int:
-    """Return the length of datasets that must agree in it; ValueError means that they do not."""
-    (length,) = {len(dataset) for dataset in datasets}
-    return length
+def count_samples(file: h5py.File) -> int:
+    data = file[DATA]
+    return _common_length(data, ["time", *data.attrs["channels"]])
+
+
+def _common_length(group: h5py.Group, names: Iterable[str]) -> int:
+    """ValueError means that the datasets differ in length. h5py's own objects are slow to make."""
+    (length,) = {h5py.h5d.open(group.id, name.encode()).shape[0] for name in names}
+    return int(length)
 
 
 def _read_channel(attributes: Mapping[str, Any]) -> Channel:

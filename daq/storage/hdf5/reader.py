@@ -51,7 +51,7 @@ def _describe(file: h5py.File, path: Path) -> Capture:
             f"{layout.FORMAT_VERSION}. Upgrade Twinscope."
         )
     info = layout.read_info(file)
-    samples = layout.common_length([file[layout.TIME], *layout.channel_datasets(file)])
+    samples = layout.count_samples(file)
     stored = StoredRun(path.absolute(), layout.read_run_id(file), info, samples)
     started = file.get("entry/start_time")
     return Capture(
@@ -69,11 +69,10 @@ def _describe(file: h5py.File, path: Path) -> Capture:
 
 
 def _segments(file: h5py.File, samples: int) -> tuple[Segment, ...]:
-    stored = slice(layout.count_rows(file, layout.SEGMENTS))
     try:
-        rows = layout.read_rows(file, layout.SEGMENTS, stored)
-    except DAMAGE_ERRORS:  # Text lies among the samples, and its loss must not cost them.
-        rows = layout.read_rows(file, layout.SEGMENTS, stored, with_text=False)
+        rows = layout.read_rows(file, layout.SEGMENTS)
+    except DAMAGE_ERRORS:  # Damage to the causes, which are text, must not cost the samples.
+        rows = layout.read_rows(file, layout.SEGMENTS, with_text=False)
     begun = [_with_cause(row) for row in rows if row.start < samples]
     if any(segment.resistance_ohm == 0 for segment in begun):
         raise ValueError("its resistors have been zeroed")

@@ -1,7 +1,6 @@
 """The one writer of capture files, behind the recorder, `save` and recovery."""
 
 import os
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import Any, TypeAlias
 
 import h5py
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from ...errors import CaptureError
@@ -166,8 +166,10 @@ class CaptureWriter:
             table: [self._hdf[table.group][name] for name in table.columns]
             for table in layout.TABLES
         }
-        self._rate_hz = layout.read_info(self._hdf).rate_hz
-        self._gaps = [s for s in layout.read_rows(self._hdf, layout.SEGMENTS) if s.skipped_samples]
+        self._rate_hz = layout.read_rate_hz(self._hdf)
+        has_segments = len(self._columns[layout.SEGMENTS][0])
+        segments = layout.read_rows(self._hdf, layout.SEGMENTS) if has_segments else []
+        self._gaps = [segment for segment in segments if segment.skipped_samples]
         self._samples = self._timed_samples = len(self._time)
         binned = len(self._lows) * BIN_SAMPLES
         self._unbinned: Volts = np.array([channel[binned:] for channel in self._channels])
@@ -203,9 +205,9 @@ class CaptureWriter:
             start = self._timed_samples // size * size
             self._forget_gaps_before(start)
             times = sample_times(self._gaps, self._rate_hz, start, start + size)
-            # HDF5's shuffle and gzip filters, done here where they let other threads run.
+            # HDF5's shuffle and gzip filters, done here because it is faster and frees the GIL.
             shuffled = times.astype("<f8").view(np.uint8).reshape(size, -1).T.tobytes()
-            self._time.id.write_direct_chunk((start,), zlib.compress(shuffled, 1))
+            self._time.id.write_direct_chunk((start,), isal_zlib.compress(shuffled))
             self._timed_samples = start + size
 
     def _forget_gaps_before(self, sample: int) -> None:

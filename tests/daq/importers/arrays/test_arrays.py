@@ -146,8 +146,27 @@ def test_long_arrays_stay_on_disk_until_read(tmp_path, monkeypatch):
         np.testing.assert_array_equal(capture.read(50, 70), np.float32(SIGNALS[:, 50:70]))
     np.save(tmp_path / "a.npy", -SIGNALS)
     savemat(tmp_path / "a.mat", {"fs": 5.0, "a": -A, "b": np.float32(-B)})
-    assert_signals(captures[0], -SIGNALS)
-    assert_signals(captures[-1], -SIGNALS)
+    (tmp_path / "a.h5").unlink()
+    for name in ("a.npy", "a.mat"):
+        os.utime(tmp_path / name, (0, 0))  # The clock may not have moved since the first save.
+    for capture in (*captures[:2], captures[-1]):
+        with pytest.raises(CaptureError, match="changed or gone"):
+            capture.read(50, 70)
+
+
+@pytest.mark.parametrize("layout", [{}, {"dtype": ">f4"}, {"compression": "gzip"}])
+def test_hdf5_behind_a_user_block_in_any_layout(tmp_path, layout):
+    with h5py.File(tmp_path / "a.h5", "w", userblock_size=512) as file:
+        file.create_dataset("data", data=SIGNALS.T, **layout)
+    assert_signals(load(tmp_path / "a.h5"))
+
+
+def test_a_wav_is_still_found_from_another_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wavfile.write("a.wav", 48_000, np.float32(SIGNALS.T))
+    capture = load("a.wav")
+    monkeypatch.chdir(tmp_path.parent)
+    assert_signals(capture)
 
 
 def test_tdms_keeps_terminal_names_and_timing(tmp_path):
