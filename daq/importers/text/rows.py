@@ -110,7 +110,7 @@ class RowParser:
     def _add(self, converted: list[Converted]) -> None:
         for at, (numbers, empty) in zip(self.columns, converted, strict=True):
             self.numbers[at].append(numbers)
-            self.filled_cells[at] += len(numbers) if empty is None else np.count_nonzero(~empty)
+            self.filled_cells[at] += len(numbers) if empty is None else int(np.sum(~empty))
         empties = [empty for _, empty in converted if empty is not None]
         if len(empties) == len(converted):
             self.blank_rows.append(self.rows + np.flatnonzero(np.all(empties, axis=0)))
