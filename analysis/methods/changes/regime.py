@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..signal.description import mean_period
 from ..signal.quality import is_flat, probe
@@ -148,23 +148,26 @@ class Regime:
         """Score the blocks together, but test after each as if it had come alone."""
         older = self._features[-_KEPT_BLOCKS:]
         self._features = np.vstack([older, self._features_of(copies)])
+        stops = len(older) + 1 + np.arange(len(starts))
+        stepped = (np.abs(_shifts(self._features, stops)) > self._least_steps).any(axis=1)
         step, count = None, 0
         while step is None and count < len(starts):
             self._starts.append(int(starts[count]))
             self._copies.append(copies[:, :, count])
+            if stepped[count]:
+                step = self._step(self._features[: stops[count]][-_KEPT_BLOCKS:])
             count += 1
-            step = self._step(self._features[: len(older) + count][-_KEPT_BLOCKS:])
         self._report_errors(starts[:count], self._features[len(older) :][:count])
         return step
 
     def _refit(self) -> Step | None:
         """Learn from all but the newest blocks, which may belong to the next regime."""
         copies = np.stack(self._copies, axis=2)
-        trained = len(self._copies) - _recent_blocks(len(self._copies))
+        trained = len(self._copies) - int(_recent_blocks(len(self._copies)))
         moments = copies[:, :, :trained].reshape(self._channels, LAGS + 1, -1)
         chosen = np.random.default_rng(0).permutation(moments.shape[-1])[:_TRAINING_MOMENTS]
         is_first = self.ensemble is None
-        self.ensemble = fit_ensemble(moments[..., chosen])
+        self.ensemble = fit_ensemble(moments[..., chosen], self.ensemble)
         self._features = self._features_of(copies)
         self._next_fit += min(self._taken, _MOST_BLOCKS_A_FIT)
 
@@ -189,13 +192,12 @@ class Regime:
             self._listener(starts, features[:, : self._channels])
 
     def _step(self, features: NDArray[np.float64]) -> Step | None:
-        recent = _recent_blocks(len(features))
-        away = features - features[:-recent].mean(axis=0)
-        shift = away[-recent:].mean(axis=0)
+        (shift,) = _shifts(features, np.array([len(features)]))
         large = np.abs(shift) > self._least_steps
         if not large.any():
             return None
-        part = recent // 4
+        recent = int(_recent_blocks(len(features)))
+        away, part = features - features[:-recent].mean(axis=0), recent // 4
         means = sliding_window_view(away, part, axis=0).mean(axis=-1)
         before, after = means[: 1 - recent - part], means[-recent + part - 1 :]
 
@@ -225,9 +227,20 @@ def best_split(values: NDArray[np.floating]) -> int:
     return int(before[np.argmax(below / np.sqrt(before * (len(values) - before)))])
 
 
-def _recent_blocks(blocks: int) -> int:
+def _recent_blocks(blocks: ArrayLike) -> NDArray[np.int64]:
     """Ask for more blocks in a long regime, so that a rare burst is not taken for a change."""
-    return min(max(blocks // 3, FEWEST_BLOCKS), MOST_RECENT_BLOCKS)
+    return np.asarray(
+        np.minimum(np.maximum(np.asarray(blocks) // 3, FEWEST_BLOCKS), MOST_RECENT_BLOCKS)
+    )
+
+
+def _shifts(features: NDArray[np.float64], stops: NDArray[np.int64]) -> NDArray[np.float64]:
+    """For the kept blocks before each stop, give the newest ones' mean less that of the others."""
+    sums = np.vstack([np.zeros(features.shape[1]), features.cumsum(axis=0)])
+    firsts = np.maximum(stops - _KEPT_BLOCKS, 0)
+    splits = stops - _recent_blocks(stops - firsts)
+    newest = (sums[stops] - sums[splits]) / (stops - splits)[:, None]
+    return np.asarray(newest - (sums[splits] - sums[firsts]) / (splits - firsts)[:, None])
 
 
 def _middle_range(channel: NDArray[np.float64]) -> NDArray[np.float64]:
