@@ -12,6 +12,7 @@ from tests import signals as known
 from tests.benchmarks.timing import measure, parser, peer, print_table
 from tests.networks import CHANGES, lorenz_network
 from twinscope.analysis import ChangeDetector, change_points
+from twinscope.daq import simulate_network
 from twinscope.daq.simulation.digitizer import Digitizer
 from twinscope.daq.simulation.simulate import simulate
 from twinscope.hardware.parts import STANDARD_RESISTORS_OHM
@@ -110,6 +111,23 @@ def other_systems(most):
     print_table("Other systems, unchanging", ("Signals", "Runs", "Searched", "Alarms"), rows)
 
 
+def channels(runs):
+    """Unlinked oscillators of close frequencies, whose phases beat and wander past each other."""
+    rows = []
+    for count in (2, 8, 64):
+        alarms = hits = 0
+        for seed in range(1000, 1000 + runs):
+            signals = simulate_network("1:2", samples=40_000, strength=0, oscillators=64, seed=seed)
+            for some in signals.signals.reshape(-1, count, 40_000):
+                alarms += len(change_points(some).indices)
+            some = signals.signals[:count].copy()
+            some[1, 20_000:] *= 1.3
+            hits += any(abs(i - 20_000) <= WITHIN for i in change_points(some).indices)
+        rows.append((count, runs * 64 // count, alarms, f"{hits} of {runs}"))
+    header = ("Channels", "Steady records", "Alarms", "One channel grows by 30%: found")
+    print_table("Records of 2 s", header, rows)
+
+
 def speed(samples):
     """The peer looks for changes of distribution, told that there is exactly one."""
     signals = run((14e3, 12e3), samples // 2, 1000)
@@ -130,7 +148,7 @@ def speed(samples):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument(
-        "parts", nargs="*", help="steps, smallest, steady, lorenz, others or speed"
+        "parts", nargs="*", help="steps, smallest, steady, lorenz, others, channels or speed"
     )
     given = arguments.parse_args()
     runs = 1 if given.quick else 10
@@ -140,6 +158,7 @@ def main():
         "steady": lambda: steady(0.1 if given.quick else 10),
         "lorenz": lambda: lorenz(runs),
         "others": lambda: other_systems(2 if given.quick else None),
+        "channels": lambda: channels(runs // 2 or 1),
         "speed": lambda: speed(20_000 if given.quick else 40_000),
     }
     change_points(run(20e3, 5000, 0))

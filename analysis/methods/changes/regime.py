@@ -38,6 +38,8 @@ _ERROR_SIGMAS = 3.0
 _UNMISTAKABLE_RISE = 2.5
 STATISTIC_STEP = 0.08
 _STATISTIC_SIGMAS = 6.0
+_ABRUPT_SHARE = 0.7
+_BLOCKS_A_FREEDOM = 8
 # The mean logarithm of the size of a standard normal value is −0.64.
 _NO_SKILL = -0.9
 
@@ -200,14 +202,25 @@ class Regime:
         away, part = features - features[:-recent].mean(axis=0), recent // 4
         means = sliding_window_view(away, part, axis=0).mean(axis=-1)
         before, after = means[: 1 - recent - part], means[-recent + part - 1 :]
+        # A steady system can wander as far by itself, but slowly.
+        abrupt = (after[0] - before[-1]) * shift > _ABRUPT_SHARE * shift**2
+        # Each further channel is another chance of a false alarm. Both tests' ratios have tails
+        # like Student's t, which fall with the power of the degrees of freedom.
+        caution = max(self._channels - 1, 1) ** (_BLOCKS_A_FREEDOM / len(features))
 
-        # Both tests ask for a step, since a steady system can wander as far by itself, slowly.
-        rise = after.min(axis=0)
-        rose = rise > np.maximum(self._least_steps, _ERROR_SIGMAS * away[:-recent].std(axis=0))
-        rose &= (before[-1] < rise / 2) | (rise > _UNMISTAKABLE_RISE)
-        spread = np.sqrt((before.var(axis=0) + after.var(axis=0)) / 2)
-        moved = large & (np.abs(shift) > _STATISTIC_SIGMAS * spread)
-        moved &= (after[0] - before[-1]) * shift > 0.7 * shift**2
+        rise, scatter = after.min(axis=0), away[:-recent].std(axis=0)
+        rose = rise > np.maximum(self._least_steps, caution * _ERROR_SIGMAS * scatter)
+        rose &= abrupt | (rise > _UNMISTAKABLE_RISE)
+
+        scatters = np.array([before.std(axis=0), after.std(axis=0)])
+        scatter = np.sqrt(np.mean(scatters**2, axis=0))
+        moved = large & abrupt & (np.abs(shift) > caution * _STATISTIC_SIGMAS * scatter)
+        # Between unlocked channels the phase beats or wanders, and half a turn looks like a step.
+        # So a pair's three correlations count only if they are at rest on one side.
+        pairs = slice(len(shift) - 3 * (self._channels - 1), None)
+        at_rest = scatters[:, pairs].reshape(2, 3, -1).max(axis=1).min(axis=0) < STATISTIC_STEP / 2
+        moved[pairs] &= np.tile(at_rest, 3)
+
         is_error = np.arange(len(shift)) < self._channels
         fired = np.where(is_error, rose, moved)
         if not fired.any():

@@ -12,6 +12,7 @@ from tests.benchmarks.changes import STEPS, WITHIN, run
 from tests.interference import with_interference
 from tests.networks import CHANGES, lorenz_network
 from twinscope.analysis import ChangeDetector, change_points
+from twinscope.daq import simulate_network
 from twinscope.daq.simulation.simulate import simulate
 
 
@@ -50,6 +51,20 @@ def test_other_systems_need_no_settings():
     maps = np.concatenate([known.iterated_map(name, 3000) for name in ("henon", "lozi")])
     assert change_points(maps).indices == pytest.approx([3000], abs=100)
     assert change_points(known.flow("lorenz", 30_000)).indices == ()
+
+
+def test_a_slow_beat_is_no_change():
+    times = np.arange(20_000)
+    for beat_samples in (3500, 4000, 4500):
+        pair = np.sin(2 * np.pi * times * (1 / 20 + np.array([[0], [1 / beat_samples]])))
+        assert change_points(known.measured(pair, noise=0.05)).indices == ()
+
+
+def test_many_channels_raise_no_alarm_and_hide_no_change():
+    signals = simulate_network("1:2", samples=16_000, strength=0, oscillators=64, seed=1).signals
+    signals = signals[:24].copy()
+    signals[5, 12_000:] *= 1.3
+    assert change_points(signals).indices == pytest.approx([12_000], abs=300)
 
 
 def test_fast_sampling_places_the_step_as_well():
