@@ -43,7 +43,6 @@ from .methods.signal.spectrum import Spectrum as Spectrum
 from .methods.signal.spectrum import spectrum as spectrum
 from .methods.synchronization.synchrony import Synchrony as Synchrony
 from .methods.synchronization.synchrony import synchrony as synchrony
-from .workflows.batch.analyze import Selection as Selection
 from .workflows.batch.analyze import analyze_capture as analyze_capture
 from .workflows.batch.analyze import analyze_files as analyze_files
 from .workflows.batch.part_scan import scan_part as scan_part
@@ -51,6 +50,7 @@ from .workflows.batch.results import Analysis as Analysis
 from .workflows.batch.results import SegmentAnalysis as SegmentAnalysis
 from .workflows.batch.scan import Scan as Scan
 from .workflows.batch.scan import scan_coupling as scan_coupling
+from .workflows.batch.selection import Selection as Selection
 from .workflows.calibration.board_fit import BoardFit as BoardFit
 from .workflows.calibration.fitting import fit_board as fit_board
 from .workflows.calibration.measurement import MeasuredCoupling as MeasuredCoupling

@@ -20,7 +20,7 @@ FORMATS = ("pdf", "eps", "svg", "png")
 WIDTH_INCHES = {1: 3.375, 2: 7.0}
 """One and two columns of the Physical Review: 8.6 and 17.8 cm."""
 
-_DOTS_PER_INCH, _LETTERS_AN_INCH = 600, 14
+_DOTS_PER_INCH, _LETTERS_PER_INCH = 600, 14
 _STYLE: dict[Any, Any] = {
     # Both come with matplotlib. The first matches Times; the second has the rarer signs.
     "font.family": ["STIXGeneral", "DejaVu Sans"],
@@ -90,7 +90,7 @@ def figure_bytes(
 
 
 def _share_x(charts: Sequence[Chart]) -> bool:
-    """Whether they are different measures along one axis, and not like pictures of several."""
+    """Whether they plot different quantities against the same x axis."""
     first = charts[0]
     flat = first.z_label is None and first.matrix is None
     one_axis = len({(chart.x_label, chart.x_ticks) for chart in charts}) == 1
@@ -145,8 +145,8 @@ def _grid(charts: Sequence[Chart], columns: int) -> "Figure":
     figure = _new_figure(width, down * min(0.85 * width / across, 2.9))
     for place, (letter, chart) in enumerate(zip(_letters(len(charts)), charts, strict=True), 1):
         axes = figure.add_subplot(down, across, place, projection=projection_of(chart))
-        title = textwrap.fill(f"{letter} {chart.title}", round(_LETTERS_AN_INCH * width / across))
-        draw_panel(chart, axes, letter and title, for_print=True)
+        title = textwrap.fill(f"{letter} {chart.title}", round(_LETTERS_PER_INCH * width / across))
+        draw_panel(chart, axes, title if letter else "", for_print=True)
         add_legend(chart, axes)
     return figure
 

@@ -47,7 +47,7 @@ def draw_panel(chart: Chart, axes: "Axes", title: str, *, for_print: bool = Fals
 
 
 def legend_entries(panels: Sequence["Axes"]) -> dict[str, Any]:
-    """Give each label once. The ways back, such as "x1, way back", share one entry."""
+    """Give each label once. "x1, way back" and "x2, way back" share the entry "way back"."""
     from matplotlib.lines import Line2D
 
     entries: dict[str, Any] = {}
@@ -57,8 +57,8 @@ def legend_entries(panels: Sequence["Axes"]) -> dict[str, Any]:
             label: h for label, h in zip(labels, handles, strict=True) if label not in entries
         }
     for label in list(entries):
-        twin, _, way = label.rpartition(", ")
-        if twin in entries:
+        name, _, way = label.rpartition(", ")
+        if name in entries:
             back: dict[str, Any] = {
                 "marker": "o",
                 "markersize": 3,
@@ -96,10 +96,10 @@ def _inks(chart: Chart, for_print: bool) -> _Inks:
     channels = {series.channel for series in chart.series if not series.muted}
     if not for_print:
         return {channel: channel_color(channel) for channel in channels}
+    if len(channels) == 1:
+        return dict.fromkeys(channels, "black")
     return {
-        channel: np.multiply(
-            to_rgb(channel_color(channel)), 0.8 * (channel is not None and len(channels) > 1)
-        )
+        channel: "black" if channel is None else np.multiply(to_rgb(channel_color(channel)), 0.8)
         for channel in channels
     }
 

@@ -12,6 +12,7 @@ from .. import analysis
 from . import options
 from .option_groups import with_options
 from .output import print_json, print_table, say, showing_progress
+from .signals import INTERRUPTED_STATUS
 
 Work: TypeAlias = Callable[..., "analysis.Analysis"]
 Runner: TypeAlias = Callable[[Work], None]
@@ -56,7 +57,7 @@ def _run(out: Path | None, as_json: bool, as_csv: bool, scheduler: str | None, w
             found = work(scheduler=scheduler, processes=True, out=out, progress=progress)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on from here.")
-        raise Exit(130) from None
+        raise Exit(INTERRUPTED_STATUS) from None
 
     if found.resumed_windows:
         say(f"Resumed an interrupted batch: {found.resumed_windows} windows were already read.")

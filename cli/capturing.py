@@ -13,12 +13,11 @@ from . import options
 from .option_groups import with_options
 from .output import say
 from .relay import Relay, relayed_output
-from .signals import heeding_signals
+from .signals import INTERRUPTED_STATUS, heeding_signals
 
 _POLL_S = 0.05
 _LAGGING_DISK_S = 0.5
 _SLOW_START_S = 5.0
-_INTERRUPTED_STATUS = 130
 _NOBODY_READS = (errno.EPIPE, errno.EIO, errno.EINVAL)  # The last is Windows' closed pipe.
 
 
@@ -54,7 +53,6 @@ def _capturing(
     board: options.Board = None,
     unpaced: options.Unpaced = False,
 ) -> Capturing:
-
     settings = daq.SourceSettings(rate, range_v, terminal, points, not unpaced, seed, board)
     return Capturing(source, settings, coupler, note)
 
@@ -101,14 +99,14 @@ class WatchedRun:
         if status.gaps > self._gaps:
             say(f"Samples were lost (gap {status.gaps}); the run goes on in a new segment.")
         self._fault, self._gaps = fault, status.gaps
-        self.say_where()
-        unheard = any(relay.error for relay in self.relays.values())
-        if unheard and not (self._outlives_output or self.stop_reason):
+        self.announce_move()
+        output_failed = any(relay.error for relay in self.relays.values())
+        if output_failed and not (self._outlives_output or self.stop_reason):
             self.lost_output = True
             self.ask_to_stop("Stopped because the command's output was closed or full.")
         return not (over or self.stop_reason or (recording is not None and not recording.active))
 
-    def say_where(self) -> None:
+    def announce_move(self) -> None:
         """Say, once, that the samples now go to another place."""
         recording = self.acquisition.recording
         if recording is not None and (warning := recording.warning) != self._warning:
@@ -144,7 +142,7 @@ def running(
             raise daq.InstrumentError(ending.reason)
         if ending is not None and ending.status == "stopped" and planned and not run.lost_output:
             say(ending.reason)
-            raise typer.Exit(_INTERRUPTED_STATUS)
+            raise typer.Exit(INTERRUPTED_STATUS)
     fault = run.relays["stdout"].error if "stdout" in run.relays else None
     if fault is not None and fault.errno not in _NOBODY_READS:
         raise OSError(f"The results could not be written: {fault.strerror}.")
@@ -156,7 +154,7 @@ def _finish(run: WatchedRun) -> "daq.Ending | None":
     path = acquisition.stop(daq.Ending("stopped", run.stop_reason or ""))
     if recording is None:
         return acquisition.ending
-    run.say_where()
+    run.announce_move()
     if path is not None:
         say(f"Saved {recording.recorded_s:.6g} s to {path}")
     elif recording.ending is not None and recording.ending.status == "stopped":

@@ -11,7 +11,7 @@ from typer import Argument
 
 from .. import analysis, daq
 from . import options
-from .output import say
+from .output import print_json, say
 
 Command: TypeAlias = Callable[..., Any]
 Importing: TypeAlias = dict[str, Any]
@@ -108,6 +108,9 @@ class FileRange(NamedTuple):
     capture: "daq.Capture"
     start: int
     stop: int
+
+    def print_json(self, found: dict[str, Any]) -> None:
+        print_json({"file": str(self.capture.path), **found})
 
 
 @with_import_options

@@ -12,7 +12,7 @@ from typing import Any
 
 _MOST_WAITING_WRITES = 10_000
 _POLL_S = 0.01
-_LAST_WORDS_S = 1.0
+_HURRIED_WAIT_S = 1.0
 
 
 class Relay(io.RawIOBase):
@@ -77,12 +77,12 @@ def relayed_output(hurry: Callable[[], object]) -> Iterator[dict[str, Relay]]:
     try:
         yield relays
     finally:
-        patience_s = _LAST_WORDS_S
+        patience_s = _HURRIED_WAIT_S
         while patience_s > 0 and any(relay.busy for relay in relays.values()):
             time.sleep(_POLL_S)
             patience_s -= _POLL_S if hurry() else 0
         for name, relay in relays.items():
-            if not relay.busy and relay.error is None:  # Otherwise it shields what follows too.
+            if not relay.busy and relay.error is None:  # Else a later print would block or raise.
                 setattr(sys, name, streams[name])
 
 

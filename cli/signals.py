@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Event
 
+INTERRUPTED_STATUS = 130
 _TERMINAL_CLOSED = "Stopped because the terminal was closed."
 # SIGBREAK is Ctrl-Break on Windows.
 _STOP_SIGNALS = {

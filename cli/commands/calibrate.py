@@ -40,7 +40,7 @@ def calibrate(
     source: Annotated[str | None, _capturing(f"In place of a file: {SOURCE_FORMS}.", "sim")] = None,
     range_v: options.Range = 5.0,
     coupler: options.Coupler = None,
-    terminal: options.Terminal = "rse",
+    terminal: options.Terminal = "auto",
     points: options.Points = 100_000,
     seed: options.Seed = None,
     board: options.Board = None,

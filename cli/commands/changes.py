@@ -3,7 +3,7 @@
 from ... import analysis
 from .. import options
 from ..option_groups import FileRange, with_file_range
-from ..output import console, print_json, print_table, showing_progress
+from ..output import console, print_table, showing_progress
 
 
 @with_file_range
@@ -12,7 +12,7 @@ def changes(as_json: options.Json = False, *, part: FileRange) -> None:
     with showing_progress("Searching") as progress:
         found = analysis.find_changes(*part, progress=progress)
     if as_json:
-        print_json({"file": str(part.capture.path), **found.to_json()})
+        part.print_json(found.to_json())
         return
     if found.indices:
         times = [f"{time:.4f}" for time in found.times_s or ()] or [""] * len(found.indices)

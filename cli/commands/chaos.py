@@ -7,7 +7,7 @@ import typer
 from ... import analysis
 from .. import options
 from ..option_groups import FileRange, with_file_range
-from ..output import console, print_json, showing_progress
+from ..output import console, showing_progress
 
 
 @with_file_range
@@ -27,6 +27,6 @@ def chaos(
     with showing_progress("Testing for chaos") as progress:
         found = analysis.examine_chaos(*part, surrogates=surrogates, seed=seed, progress=progress)
     if as_json:
-        print_json({"file": str(part.capture.path), **found.to_json()})
+        part.print_json(found.to_json())
     else:
         console().print(found.summary(everything=everything))

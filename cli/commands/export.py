@@ -9,7 +9,7 @@ from ... import daq
 from .. import options
 from ..option_groups import Importing, say_remarks, with_import_options
 from ..output import say, showing_progress
-from ..signals import heeding_signals
+from ..signals import INTERRUPTED_STATUS, heeding_signals
 
 
 @with_import_options
@@ -41,7 +41,7 @@ def export(
         def progress(done: float) -> None:
             if stop_reasons:
                 say(f"{stop_reasons[0]} Nothing was written.")
-                raise Exit(130)
+                raise Exit(INTERRUPTED_STATUS)
             show(done)
 
         written = daq.export(capture, path, first, last, progress=progress)

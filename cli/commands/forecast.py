@@ -5,7 +5,7 @@ from typing import Annotated
 from ... import analysis
 from .. import options
 from ..option_groups import FileRange, with_file_range
-from ..output import console, print_json, print_table, showing_progress
+from ..output import console, print_table, showing_progress
 
 _option = options.panel("Forecasting")
 
@@ -47,7 +47,7 @@ def forecast(
             progress=progress,
         )
     if as_json:
-        print_json({"file": str(part.capture.path), **score.to_json()})
+        part.print_json(score.to_json())
         return
     console().print(score.summary())
     if score.reason:

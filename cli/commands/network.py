@@ -9,7 +9,7 @@ from ... import analysis
 from .. import options
 from ..figures import checked_figure, write_figure
 from ..option_groups import FileRange, with_file_range
-from ..output import console, print_json, say, showing_progress
+from ..output import console, say, showing_progress
 
 
 @with_file_range
@@ -27,7 +27,7 @@ def network(
     with showing_progress("Following the links"):
         found = analysis.examine_network(*part)
     if as_json:
-        print_json({"file": str(part.capture.path), **found.to_json()})
+        part.print_json(found.to_json())
     else:
         console().print(found.summary())
     if len(part.capture.segments) > 1:

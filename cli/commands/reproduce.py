@@ -29,12 +29,12 @@ def reproduce(
         ),
     ] = None,
     seed: Annotated[int, Option(min=0, help="Picks the starting points and the noise.")] = 0,
-    json: options.Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Recompute Tables I to III of Boccaletti et al. (2002), beside the paper's values."""
     with showing_progress("Recomputing") as progress:
         result = analysis.reproduce(tables or (), samples=samples, seed=seed, progress=progress)
-    if json:
+    if as_json:
         print_json(result.to_json())
         return
     for table, rows in result.by_table().items():

@@ -7,7 +7,7 @@ from typer import Option
 
 from ... import analysis
 from .. import options
-from ..batches import Runner, with_batch_options
+from ..batches import Runner, Work, with_batch_options
 from ..option_groups import with_reading_options
 
 
@@ -39,28 +39,22 @@ def scan(
     settings: "analysis.ReadingSettings",
 ) -> None:
     """Simulate a system at each of many couplings, and read its dimensions."""
-    if part is not None:
-        from ...analysis.workflows.couplings import parse_part_values
-        from ...hardware.values import parse_resistance
+    from ...analysis.workflows.couplings import parse_part_values
+    from ...hardware.values import parse_resistance
 
-        if system != "circuit" or strength is not None or refine:
-            raise ValueError("--part steps the circuit, and goes without --strength and --refine.")
-        stepping = partial(analysis.scan_part, *parse_part_values(part), settings, board=board)
-        resistance_ohm = parse_resistance(ohms or "open")
-        run(
-            partial(
-                stepping, resistance_ohm=resistance_ohm, samples=samples, repeats=repeats, seed=seed
-            )
+    work: Work
+    if part is None:
+        work = partial(
+            analysis.scan_coupling,
+            system,
+            refine=refine,
+            resistors_ohm=None if ohms is None else analysis.parse_resistors(ohms),
+            strengths=None if strength is None else analysis.parse_strengths(strength),
         )
-        return
-    scanning = partial(
-        analysis.scan_coupling,
-        refine=refine,
-        resistors_ohm=None if ohms is None else analysis.parse_resistors(ohms),
-        strengths=None if strength is None else analysis.parse_strengths(strength),
-    )
-    run(
-        partial(
-            scanning, system, settings, samples=samples, repeats=repeats, seed=seed, board=board
-        )
-    )
+    elif system != "circuit" or strength is not None or refine:
+        raise ValueError("--part steps the circuit, and goes without --strength and --refine.")
+    else:
+        reference, values = parse_part_values(part)
+        coupling_ohm = parse_resistance(ohms or "open")
+        work = partial(analysis.scan_part, reference, values, resistance_ohm=coupling_ohm)
+    run(partial(work, settings, samples=samples, repeats=repeats, seed=seed, board=board))

@@ -89,7 +89,8 @@ def _follow(steps: "analysis.Sweep", run: WatchedRun) -> None:
             step = f"{progress.step_index + 1}/{progress.steps} {resistor}: {progress.stage}"
             bar.update(task, completed=progress.fraction, description=step)
             for reading in progress.readings[shown:]:
-                say(f"{reading.coupling}: {'; '.join(filter(None, cells(reading).values()))}")
+                found = (f"{name.lower()} {text}" for name, text in cells(reading).items() if text)
+                say(f"{reading.coupling}: {'; '.join(found)}")
             shown = len(progress.readings)
             # A refining step asks twice: for the resistor that it comes from, and for its own.
             prompt = (progress.step_index, progress.resistance_ohm)

@@ -9,7 +9,7 @@ from ....daq.storage.files.paths import PathLike
 from ...methods.result import VERSION
 from ..reading import Reading
 from ..windows import Window
-from .journal import Journal, discard_stale_journals
+from .checkpoint import Checkpoint, discard_stale_checkpoints
 from .pool import Pool, Task, open_pool
 from .results import Analysis, SegmentAnalysis, check_table_path
 
@@ -29,8 +29,8 @@ _INPUTS_WORTH_PROCESSES = 100
 class JobPlan:
     parts: Parts
     identity: Any = None
-    """All that a reading depends on, in JSON's values, which names its journal. With `None`
-    there is no journal, and the readings keep their curves."""
+    """All that a reading depends on, in JSON's values, which names its checkpoint. With `None`
+    there is no checkpoint, and the readings keep their curves."""
     remarks: tuple[str, ...] = ()
     sole_reading: Reading | None = None
     """The reading of an input that is one short window, taken while it was open."""
@@ -76,7 +76,7 @@ def run_batch(
     """
     if out is not None:
         check_table_path(out)
-    discard_stale_journals()
+    discard_stale_checkpoints()
     with open_pool(scheduler, processes=processes and len(jobs) >= _INPUTS_WORTH_PROCESSES) as pool:
         batch = _Batch(jobs, pool, progress, raising)
         pool.run()
@@ -96,9 +96,9 @@ def run_batch(
     )
     if out is not None and found.segments:
         found.write(out)
-    # Only now is the work safe elsewhere.
-    for journal in batch.journals.values():
-        journal.discard()
+    # The checkpoints stay until the results are written.
+    for checkpoint in batch.checkpoints.values():
+        checkpoint.discard()
     return found
 
 
@@ -107,7 +107,7 @@ class _Batch:
         self, jobs: Sequence[Job], pool: Pool, progress: Progress | None, raising: bool
     ) -> None:
         self.entries = [_JobProgress(job) for job in jobs]
-        self.journals: dict[str, Journal] = {}
+        self.checkpoints: dict[str, Checkpoint] = {}
         self.resumed_windows = 0
         self._pool, self._progress, self._steps_done = pool, progress, 0
         self._raising = raising
@@ -138,16 +138,17 @@ class _Batch:
         return Task(guarded, arrived, values, partial(arrived, lost))
 
     def _planned(self, entry: _JobProgress, plan: JobPlan) -> None:
-        journal = None if plan.identity is None else Journal(plan.identity)
-        kept = journal.readings() if journal else {}
-        # A copy of an earlier file finds that file's readings, which is no resumption.
+        checkpoint = None if plan.identity is None else Checkpoint(plan.identity)
+        kept = checkpoint.readings() if checkpoint else {}
+        # A copy of an earlier file shares that file's checkpoint, and does not count as resumed.
         resuming = (
-            journal is not None and self.journals.setdefault(journal.name, journal) is journal
+            checkpoint is not None
+            and self.checkpoints.setdefault(checkpoint.name, checkpoint) is checkpoint
         )
         tasks = []
         for segment, windows in plan.parts:
             for window in windows:
-                keep = partial(_keep, entry, journal, window)
+                keep = partial(_keep, entry, checkpoint, window)
                 if reading := kept.get((window.start, window.stop)):
                     entry.readings[window] = reading
                     self.resumed_windows += resuming
@@ -162,18 +163,20 @@ class _Batch:
         self._pool.waiting.extendleft(reversed(tasks))
 
 
-def _keep(entry: _JobProgress, journal: Journal | None, window: Window, reading: Reading) -> None:
-    if journal is not None:
-        journal.add(stored := reading.to_stored())
+def _keep(
+    entry: _JobProgress, checkpoint: Checkpoint | None, window: Window, reading: Reading
+) -> None:
+    if checkpoint is not None:
+        checkpoint.add(stored := reading.to_stored())
         reading = Reading.from_stored(stored)  # As a resumed batch would have it: without curves.
     entry.readings[window] = reading
 
 
 def _plan(job: Job) -> JobPlan:
-    """Spare a small input a second task, which another worker would have to open it for."""
+    """Read a small input at once, so that no second worker has to open it."""
     plan = job.plan()
     windows = [(w, len(segment.channel_names)) for segment, found in plan.parts for w in found]
-    if len(windows) != 1 or Journal(plan.identity).exists():
+    if len(windows) != 1 or Checkpoint(plan.identity).exists():
         return plan
     ((window, channels),) = windows
     if len(window) * channels > _SHORT_WINDOW_VALUES:

@@ -2,12 +2,16 @@
 
 import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from ....daq import Capture
 from ....daq.storage.files.paths import PathLike
-from ....daq.storage.load import CAPTURE_SUFFIXES
+from ....daq.storage.load import CAPTURE_SUFFIXES, files_of, load, pair_name
+from ..file_couplings import FileCoupling, Given, file_couplings, without_table
+from .file_pairs import paired
 
 # Excel keeps a ~$ file beside a workbook that is open.
 _HIDDEN = (".", "~$")
@@ -26,6 +30,36 @@ def find_inputs(names: Iterable[PathLike]) -> list[Path]:
             for file in (_in_folder(match) if match.is_dir() else []) or [match]:
                 found.setdefault(file.resolve(), file)
     return list(found.values())
+
+
+def find_coupled_inputs(
+    names: Iterable[PathLike], couplings: Given, quantity: str | None, *, pair: bool = False
+) -> tuple[dict[Path, FileCoupling | None], list[str]]:
+    """List the files in order, each with its given coupling, and say which lack their pair."""
+    listed, unpaired = list(names), list[str]()
+    paths, couplings = without_table(find_inputs(listed), couplings)
+    if pair:
+        groups, unpaired = paired(paths, named=len(listed) == len(paths))
+        paths = [pair_name(files_of(group)) for group in groups]
+    found = file_couplings(paths, couplings, quantity)
+    return {path: found.get(path) for path in paths}, unpaired
+
+
+def load_inputs(
+    names: Iterable[PathLike],
+    couplings: Given,
+    quantity: str | None,
+    importing: Mapping[str, Any],
+    *,
+    pair: bool,
+) -> Iterator[Capture]:
+    """Open the files one by one, with their couplings. Any fault ends it."""
+    inputs, unpaired = find_coupled_inputs(names, couplings, quantity, pair=pair)
+    if unpaired:
+        raise ValueError(unpaired[0])
+    for path, coupling in inputs.items():
+        capture = load(path, **importing)
+        yield coupling.applied_to(capture) if coupling else capture
 
 
 def _matches(path: Path) -> list[Path]:

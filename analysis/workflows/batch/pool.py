@@ -30,8 +30,9 @@ _LOCAL_VALUES = 2_000_000
 _MOST_PROCESSES = 16
 _CONNECT_S = 10
 _POLL_S = 0.25
-# More tasks than this, lost before any has succeeded, show that the fault is not theirs.
+# If more tasks than this are lost before any succeeds, the workers are at fault.
 _MOST_LOST_AT_FIRST = 2
+# A task of this size is run with no other beside it.
 _ALONE = sys.maxsize
 
 
@@ -82,7 +83,7 @@ class Pool:
                 self._while_idle()
 
     def _finish(self, task: Task, future: Future[Any]) -> None:
-        """A worker takes several tasks with it, so each is tried again alone."""
+        """A worker that dies loses all its tasks, so each is tried again alone."""
         try:
             result = future.result()
         except self._worker_died:
@@ -103,8 +104,8 @@ def open_pool(
 ) -> AbstractContextManager[Pool]:
     """Give a pool on the Dask scheduler at an address, or else on this machine.
 
-    Threads start at no cost and suit long windows, whose kernels release the GIL. Processes take
-    a second to start, and pay only for a great many inputs.
+    Threads start at no cost and suit long windows, whose kernels release the GIL. Processes are
+    slow to start, and pay only for a great many inputs.
     """
     if scheduler is not None:
         return _cluster(scheduler)

@@ -1,1 +1,1 @@
-"""`report`: one HTML page, with figures and a table for a paper."""
+"""`report` and `plot`: one HTML page, and figures and tables for a paper."""

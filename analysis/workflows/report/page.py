@@ -20,7 +20,7 @@ from ....daq.storage.files.new_file import new_file
 from ....daq.storage.files.paths import PathLike, check_new_file, free_name
 from ....daq.storage.table import write_csv
 from ...methods.result import VERSION
-from ..batch.analyze import load_inputs
+from ..batch.inputs import load_inputs
 from ..file_couplings import Given, file_couplings
 from ..reading import AUTOMATIC, ReadingSettings
 from ..views.table import Formula

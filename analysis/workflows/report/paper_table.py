@@ -19,9 +19,9 @@ _CSV_KEYS = (
     "method",
     "threshold",
 )
-# The paper's 5, in its units of 1e-4, stands for our k of 0.05; see docs/validation/paper.md.
-_PAPER_UNITS_A_K = 100
-_MOST_COLUMNS_ALONE = 3
+# The paper prints 5 (in units of 1e-4) where our k is 0.05; see docs/validation/paper.md.
+_PAPER_UNITS_PER_K = 100
+_MOST_CHANNEL_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ReportedSegment:
 
     @property
     def strength(self) -> float | None:
-        """The circuit's k, where the reading belongs."""
+        """The circuit's k: as entered, or as measured if the signals contradict that."""
         reading = self.segment.reading
         ohm = reading.placed_ohm if reading else self.segment.resistance_ohm
         return None if ohm is None else coupling_strength(ohm)
@@ -85,10 +85,10 @@ def paper_table(reported: Sequence[ReportedSegment]) -> Table:
         row = {"File": one.file * several_files, "No.": str(segment.index + 1) * numbered}
         row |= {quantity: segment.coupling, "Measured": found.pop("Measured")}
         row[Formula("Strength ($10^{-4}$)")] = (
-            "" if one.strength is None else f"{_PAPER_UNITS_A_K * one.strength:.3g}"
+            "" if one.strength is None else f"{_PAPER_UNITS_PER_K * one.strength:.3g}"
         )
         alone, together = found.pop("Alone"), found.pop("Dimensions")
-        if len(numbers) > _MOST_COLUMNS_ALONE:
+        if len(numbers) > _MOST_CHANNEL_COLUMNS:
             row |= {Formula("$m(x_{i})$"): alone, Formula("$m_{i}$"): together}
         else:
             each = dict(enumerate((str(m or NOTHING) for m in one.scalar_dimensions), start=1))

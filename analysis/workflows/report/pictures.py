@@ -9,8 +9,10 @@ from ....daq import Capture, main_channels
 from ....daq.storage.files.paths import PathLike
 from ...methods.chaos.return_map import return_map
 from ...methods.chaos.section import poincare_section
-from ..batch.analyze import Selection, analyze_files, load_inputs
+from ..batch.analyze import analyze_files
 from ..batch.engine import Progress
+from ..batch.inputs import load_inputs
+from ..batch.selection import Selection
 from ..file_couplings import Given
 from ..reading import ReadingSettings
 from ..views.peaks import peaks_against_time
@@ -59,12 +61,13 @@ def picture_of(
             raise ValueError(
                 next(iter(found.failures), f"It takes two couplings or more. {advice}")
             )
-        channels = range(max(len(reading.peaks) for reading in transition.readings))
-        charts = (
-            transition.charts() if kind == "transition" else map(transition.bifurcation, channels)
-        )
-        _check_panels(len(channels) * (kind == "bifurcation"))
-        return Picture(tuple(charts), transition.summary(), found.remarks, found.failures)
+        if kind == "transition":
+            charts = transition.charts()
+        else:
+            channels = max(len(reading.peaks) for reading in transition.readings)
+            _check_panels(channels)
+            charts = tuple(map(transition.bifurcation, range(channels)))
+        return Picture(charts, transition.summary(), found.remarks, found.failures)
     panels: list[tuple[str, Chart, str]] = []
     remarks: list[str] = []
     for whole in load_inputs(names, None, None, importing, pair=pair):

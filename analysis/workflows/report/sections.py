@@ -21,7 +21,6 @@ from ..views.table import cells, exponent_cell
 from .paper_table import ReportedSegment
 
 _PORTRAIT_SAMPLES = 8000
-_MOST_PICTURED_CHANNELS = 2
 _MOST_BIFURCATIONS = 4
 
 
@@ -116,14 +115,14 @@ def _pair_as_network(reading: Reading) -> Network | None:
 def _pictures(capture: Capture, reading: Reading) -> tuple[Chart, ...]:
     volts = capture.read(reading.start, min(reading.stop, reading.start + _PORTRAIT_SAMPLES))
     shown, info = prepared_signals(volts, capture.info).astype(np.float32), capture.info
+    # A row of three for each of the first two channels.
+    last_column = (reading.subspace.false_fraction_chart(), portraits.pair_portrait(shown, info))
     charts: list[Chart | None] = []
-    for channel, delay in enumerate(reading.subspace.delays[:_MOST_PICTURED_CHANNELS]):
-        charts += [
-            portraits.delay_portrait(shown, info, channel, delay),
-            return_map_chart(reading, channel),
-            portraits.pair_portrait(shown, info) if channel else None,
-        ]
-    charts[2] = reading.subspace.false_fraction_chart()
+    for channel, (delay, last) in enumerate(
+        zip(reading.subspace.delays, last_column, strict=False)
+    ):
+        portrait = portraits.delay_portrait(shown, info, channel, delay)
+        charts += [portrait, return_map_chart(reading, channel), last]
     return (*filter(None, charts), *(reading.synchrony.charts() if reading.synchrony else ()))
 
 

@@ -1,1 +1,1 @@
-"""`chaos`, `changes`, `forecast` and `reproduce`: the slower questions."""
+"""`chaos`, `network`, `changes`, `forecast` and `reproduce`: analyses beyond a reading."""

@@ -18,7 +18,7 @@ from .trends import Placed
 _MOST_DOTS = 40_000
 _PROBE_SAMPLES = 20_000
 # The overview reads this many stretches of this many cycles each, however long the capture.
-_STRETCHES, _CYCLES_A_STRETCH, _MOST_SAMPLES = 400, 40, 8_000_000
+_STRETCHES, _CYCLES_PER_STRETCH, _MOST_SAMPLES = 400, 40, 8_000_000
 
 
 def return_map_chart(reading: Reading, channel: int) -> Chart:
@@ -60,7 +60,7 @@ def peaks_against_time(
         raise ValueError(f"There are no samples from {start} to {stop}.")
     capture = capture.select([capture.channel_names[channel] for channel in chosen])
     periods = _periods(capture, start, stop)
-    length = round(_CYCLES_A_STRETCH * max(periods))
+    length = round(_CYCLES_PER_STRETCH * max(periods))
     count = max(1, min(_STRETCHES, _MOST_SAMPLES // (length * len(periods))))
     if stop - start <= count * length:
         firsts, length = [start], stop - start
@@ -78,7 +78,7 @@ def peaks_against_time(
         if waveform := described.waveform:
             # Where a stretch is cut off, its last value may pass for a peak.
             around = waveform.trace.at(peaks.times, [-waveform.own_delay, waveform.own_delay])
-            kept = _some(np.flatnonzero(complete(around)))
+            kept = _thinned(np.flatnonzero(complete(around)))
         stretch, within = np.divmod(peaks.times, stride)
         times = (np.take(firsts, stretch.astype(int)) + within) / (capture.rate_hz or 1)
         cloud = Series("", times[kept], peaks.heights[kept], channel, "cloud")
@@ -101,7 +101,7 @@ def _periods(capture: Capture, start: int, stop: int) -> list[float]:
     return list(np.nan_to_num(periods, nan=length / 10).clip(2).tolist())
 
 
-def _some(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+def _thinned(rows: NDArray[np.intp]) -> NDArray[np.intp]:
     """Thin at random, since an even stride would lose branches of a periodic orbit."""
     return np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_DOTS])
 

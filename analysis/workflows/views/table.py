@@ -18,9 +18,9 @@ COLUMNS = (
     "Remarks",
 )
 LEGEND = (
-    f"A question mark follows a marginal dimension; {NOTHING} stands for no finite dimension. One "
-    "is set by the test for false neighbours, or by a bound. Alone is what a signal needs without "
-    "its partners. The joint dimension is at the scales that the record resolves."
+    f"A question mark follows a marginal dimension; {NOTHING} stands for no finite dimension. A "
+    "dimension is set by the test for false neighbours, or by a bound. Alone is what a signal "
+    "needs without its partners. The joint dimension is at the scales that the record resolves."
 )
 _LONGEST_HEADING = 12
 _GREEK = ("Omega", "Omega", "mu", "mu", "tau", "varepsilon")
@@ -61,7 +61,7 @@ def cells(reading: Reading | None) -> dict[str, str]:
 
 
 def periods_cell(reading: Reading | None) -> dict[str, str]:
-    """Give each channel's peaks a repeat, if any channel is periodic."""
+    """Give the peaks in one repeat of each channel, if any channel is periodic."""
     periods = reading.periods if reading and any(reading.periods) else ()
     return {"Period": ", ".join(str(period or NOTHING) for period in periods)}
 

@@ -14,9 +14,10 @@ Placed: TypeAlias = Sequence[tuple[float, Reading]]
 
 
 def trend_columns(placed: Placed, channels: int) -> NDArray[np.float64]:
-    """Give a column a reading: position, joint dimension and its bounds, then two for each channel.
+    """Give a column for each reading.
 
-    Those are its dimension beside its partners, and alone.
+    The rows are its position, the joint dimension and its two bounds, and then for each channel
+    its dimension with its partners and its dimension alone.
     """
     columns = np.full((4 + 2 * channels, len(placed)), np.nan)
     for column, (position, reading) in zip(columns.T, placed, strict=True):

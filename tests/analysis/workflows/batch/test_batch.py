@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from tests.commands import run
-from twinscope.analysis.workflows.batch import analyze as batch
-from twinscope.analysis.workflows.batch import journal
-from twinscope.analysis.workflows.batch.analyze import Selection, analyze_capture, analyze_files
+from twinscope.analysis.workflows.batch import checkpoint, file_job
+from twinscope.analysis.workflows.batch.analyze import analyze_capture, analyze_files
 from twinscope.analysis.workflows.batch.inputs import find_inputs
 from twinscope.analysis.workflows.batch.scan import scan_coupling
+from twinscope.analysis.workflows.batch.selection import Selection
 from twinscope.analysis.workflows.reading import ReadingSettings, read_range
 from twinscope.daq import Capture, export, load, save, simulate
 from twinscope.daq.timeline import Segment
@@ -23,9 +23,9 @@ WINDOWS = Selection(window=0.2)
 
 
 @pytest.fixture(autouse=True)
-def journals(tmp_path, monkeypatch):
-    folder = tmp_path / "journals"
-    monkeypatch.setattr(journal, "journal_folder", lambda: folder)
+def checkpoints(tmp_path, monkeypatch):
+    folder = tmp_path / "checkpoints"
+    monkeypatch.setattr(checkpoint, "checkpoint_folder", lambda: folder)
     return folder
 
 
@@ -90,7 +90,7 @@ def test_range_channels_method_and_windows_reach_the_table(folder, tmp_path):
     assert {(row["channel"], row["method"], row["threshold"]) for row in rows} == {
         ("x2", "published", "0.005")
     }
-    assert rows[0]["version"] == journal.VERSION
+    assert rows[0]["version"] == checkpoint.VERSION
     assert "1,000 samples after the last whole window" in outcome.err
 
 
@@ -171,19 +171,21 @@ def test_a_mistake_gets_one_line(folder, monkeypatch, arguments, message):
     assert message in outcome.err
 
 
-def test_an_interrupted_batch_goes_on_where_it_stopped(folder, journals, monkeypatch):
+def test_an_interrupted_batch_goes_on_where_it_stopped(folder, checkpoints, monkeypatch):
     path = folder / "run2.h5"
     whole = analyze_files(path, selection=WINDOWS)
     with pytest.raises(SystemExit):
         analyze_files(path, selection=WINDOWS, progress=interrupt_after(2))
-    (kept,) = journals.iterdir()
+    (kept,) = checkpoints.iterdir()
     kept.write_bytes(kept.read_bytes() + b'\n["8000-12000", [{"cut sh')
-    reads, read = [], batch.read_range
-    monkeypatch.setattr(batch, "read_range", lambda *arguments: reads.append(1) or read(*arguments))
+    reads, read = [], file_job.read_range
+    monkeypatch.setattr(
+        file_job, "read_range", lambda *arguments: reads.append(1) or read(*arguments)
+    )
     resumed = analyze_files(path, selection=WINDOWS)
     assert (resumed.resumed_windows, len(reads)) == (2, 2)
     assert (resumed.to_json(), resumed.table()) == (whole.to_json(), whole.table())
-    assert not list(journals.iterdir())
+    assert not list(checkpoints.iterdir())
 
 
 @pytest.mark.parametrize("change", ["nothing", "contents", "settings", "channels", "rate"])

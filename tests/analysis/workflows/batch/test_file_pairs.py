@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from twinscope.analysis.workflows.batch.pairs import paired
+from twinscope.analysis.workflows.batch.file_pairs import paired
 
 
 @pytest.mark.parametrize(

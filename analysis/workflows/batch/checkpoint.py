@@ -15,21 +15,21 @@ from ..reading import Reading
 _KEPT_S = 30 * 86_400
 
 
-def journal_folder() -> Path:
+def checkpoint_folder() -> Path:
     return user_cache_path("twinscope", appauthor=False) / "unfinished"
 
 
-class Journal:
+class Checkpoint:
     """The readings of one input under one set of settings.
 
     Its name is a hash of `identity`, which must hold everything that a reading depends on. A
-    journal that cannot be read or written only costs time, so such faults are passed over.
+    checkpoint that cannot be read or written only costs time, so such faults are passed over.
     """
 
     def __init__(self, identity: object) -> None:
         name = hashlib.sha256(json.dumps([VERSION, identity], sort_keys=True).encode())
         self.name = name.hexdigest()
-        self._path = journal_folder() / f"{self.name}.jsonl"
+        self._path = checkpoint_folder() / f"{self.name}.jsonl"
 
     def exists(self) -> bool:
         with suppress(OSError):
@@ -59,8 +59,8 @@ class Journal:
             self._path.unlink()
 
 
-def discard_stale_journals() -> None:
+def discard_stale_checkpoints() -> None:
     with suppress(OSError):
-        for path in journal_folder().glob("*.jsonl"):
+        for path in checkpoint_folder().glob("*.jsonl"):
             if time.time() - path.stat().st_mtime > _KEPT_S:
                 path.unlink()
