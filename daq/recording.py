@@ -11,7 +11,7 @@ from threading import RLock
 from .errors import CaptureError
 from .recent import RecentSamples, Stretch
 from .storage.files.paths import check_new_file
-from .storage.files.rescue import refuges
+from .storage.files.rescue import fallback_paths
 from .storage.hdf5.recorder import Recorder
 from .stream import StreamInfo
 from .timeline import Cause, Ending, Note, StoredReading
@@ -231,7 +231,7 @@ class Recording:
         """The first sample may come minutes after the name was checked."""
         wanted = self._path
         if not os.access(wanted.parent, os.F_OK):
-            self._path = next(iter(refuges(wanted)), wanted)
+            self._path = next(iter(fallback_paths(wanted)), wanted)
             self._warning = (
                 f"The folder of {wanted} is gone, so the recording goes to {self._path}."
             )

@@ -61,7 +61,7 @@ class StoredReading:
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    """How a run ended: as planned, stopped by the user, by a fault, or without a word."""
+    """How a run ended: as planned, stopped by the user, by a fault, or by a crash."""
 
     status: EndStatus
     reason: str = ""

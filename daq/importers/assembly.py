@@ -15,7 +15,7 @@ from ..stream import Channel, StreamInfo, Volts
 from ..timeline import Note
 from . import labels
 from .columns import MAX_CHANNELS, Column, FileContents, check_size, too_many_channels
-from .description import described
+from .description import restore_description
 from .options import ImportOptions
 from .scaling import in_units
 from .timebase.roles import assign_roles
@@ -55,7 +55,7 @@ def assemble(contents: FileContents, path: Path, options: ImportOptions) -> Capt
     notes = tuple(Note(0, remark) for remark in remarks)
     capture = Capture(path, info, time_base.segments, partial(_read, time_base.signals), notes)
     return (
-        described(capture, contents.exported)
+        restore_description(capture, contents.exported)
         if contents.exported and options.scale is None
         else capture
     )

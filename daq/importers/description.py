@@ -88,7 +88,7 @@ def describe(capture: Capture) -> str:
     )
 
 
-def described(capture: Capture, description: Mapping[str, Any]) -> Capture:
+def restore_description(capture: Capture, description: Mapping[str, Any]) -> Capture:
     """Restore what `describe` kept, unless the samples have been cut or picked from since."""
     try:
         info = dict(description["info"])

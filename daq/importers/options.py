@@ -26,7 +26,7 @@ class ImportOptions:
             raise CaptureError(f"`decimal` must be point or comma, not {self.decimal!r}")
 
     def refuse(self, *keywords: str, because: str) -> None:
-        """A choice that cannot be followed is never passed over."""
+        """Raise if any of these options was given, since this file cannot follow it."""
         for keyword in keywords:
             if getattr(self, keyword) is not None:
                 raise CaptureError(f"{because}; leave out `{keyword}`")

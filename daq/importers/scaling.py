@@ -18,7 +18,7 @@ def in_units(
     if contents.saves_counts and not timed and len(resolutions) == len(signals):
         pairs = zip(signals, resolutions, strict=True)
         return tuple(s.scaled(volts) if _is_whole(s) else s for s, volts in pairs), []
-    # Volts that are measured in finer steps than 1 V cannot all be whole.
+    # With a resolution under 1 V, a column of whole numbers must be counts.
     counts = [s for s in signals if _is_whole(s) and len(np.unique(s.head())) > 3]
     for signal in counts if max(resolutions) < 1 else ():
         if signal.unit == "V":

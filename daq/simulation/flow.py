@@ -14,9 +14,17 @@ _KERNEL_SYSTEMS = {
     "system2": kernel.ROSSLER_PAIR,
     "system3": kernel.HYPERCHAOTIC_PAIR,
 }
-_TRANSIENT_S = 0.25
+TRANSIENT_S = 0.25
+_LONGEST_AVERAGE_S = 1000
 _RENORMALISE_S = 0.002
 _SEPARATION = 1e-8
+
+
+def check_averaging_time(seconds: float) -> None:
+    if not 0 < seconds <= _LONGEST_AVERAGE_S:
+        raise ValueError(
+            f"`seconds` must be above 0 and at most {_LONGEST_AVERAGE_S}, not {seconds:g}."
+        )
 
 
 class Flow:
@@ -31,7 +39,7 @@ class Flow:
         start[[0, 3]] += system.start_scatter * random.uniform(-1, 1, 2)
         self._state = cast(kernel.State, tuple(start.tolist()))
         self.couple(coupling)
-        self.skip(_TRANSIENT_S)
+        self.skip(TRANSIENT_S)
 
     @property
     def state(self) -> kernel.State:
@@ -77,10 +85,10 @@ class Flow:
         self._position = 0.0
 
     def lyapunov_exponent_per_s(self, seconds: float) -> float:
-        """Follow a twin that starts a hair away, pulling it back as it strays (Benettin)."""
+        """Average the growth of a tiny offset, which is renormalised every 2 ms (Benettin)."""
         twin = copy.copy(self)
         direction = np.array([1.0, 1.0, 1.0, -0.5, 0.5, 0.5, 0.0])
-        aligning, growth = round(_TRANSIENT_S / _RENORMALISE_S), []
+        aligning, growth = round(TRANSIENT_S / _RENORMALISE_S), []
         for _ in range(aligning + max(1, round(seconds / _RENORMALISE_S))):
             offset = direction * (_SEPARATION / np.linalg.norm(direction))
             twin._state = cast(kernel.State, tuple(np.add(self._state, offset).tolist()))

@@ -1,18 +1,14 @@
 """The circuit's six Lyapunov exponents, from its equations (Benettin et al. 1980)."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...jit import njit
-from .flow import Flow
+from .flow import Flow, check_averaging_time
+from .kernel import Floats
 from .systems import BoardLike, Circuit, DivergenceError, as_board
 
-Floats: TypeAlias = NDArray[np.float64]
-
-_MOST_SECONDS = 1000
 _ALIGNING_S = 0.05
 _STEPS_A_ROUND = 20
 _ROUNDS_A_CALL = 5000
@@ -29,14 +25,11 @@ def lyapunov_spectrum(
     Raises:
         ValueError: A setting is out of range, or the circuit diverged (`DivergenceError`).
     """
-    if not 0 < seconds <= _MOST_SECONDS:
-        raise ValueError(f"`seconds` must be above 0 and at most {_MOST_SECONDS}, not {seconds:g}.")
+    check_averaging_time(seconds)
     circuit = Circuit(as_board(board))
     flow = Flow(circuit, resistance_ohm, np.random.default_rng(seed))
-    coefficients, round_s = (
-        np.array(circuit.coefficients(resistance_ohm)),
-        _STEPS_A_ROUND * circuit.step,
-    )
+    coefficients = np.array(circuit.coefficients(resistance_ohm))
+    round_s = _STEPS_A_ROUND * circuit.step
     # The first column is the state, and the other six are tangent vectors.
     columns = np.column_stack([flow.state[:6], np.eye(6), np.zeros(6)])
     _follow(coefficients, columns, circuit.step, round(_ALIGNING_S / round_s))
@@ -74,10 +67,8 @@ def _follow(c: Floats, columns: Floats, step: float, rounds: int) -> Floats:
             for i in range(6):
                 for j in range(8):
                     columns[i, j] += step / 6 * (total[i, j] + slope[i, j])
-        if (
-            not max(abs(columns[0, 0]), abs(columns[1, 0]), abs(columns[3, 0]), abs(columns[4, 0]))
-            < c[23]
-        ):
+        x1, y1, _, x2, y2, _ = columns[:, 0]
+        if not max(abs(x1), abs(y1), abs(x2), abs(y2)) < c[23]:
             return growth * np.nan
         _orthonormalise(columns, growth)
     return growth

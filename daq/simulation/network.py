@@ -1,7 +1,6 @@
 """Small directed networks of Rössler oscillators, each as in the paper's system 2."""
 
 import re
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TypeAlias
@@ -11,18 +10,17 @@ from numpy.typing import NDArray
 
 from ...jit import njit
 from ..storage.capture import Capture
-from ..stream import Channel, StreamInfo
-from ..timeline import Segment
+from ..stream import Channel, StreamInfo, Volts
 from .digitizer import Digitizer
-from .simulate import Couplings, checked_total, listed_couplings
-from .systems import SETTLE_S, DivergenceError, PaperSystem, find_system
+from .flow import TRANSIENT_S
+from .rig import chosen_seed
+from .simulate import Couplings, check_length, checked_couplings, run_couplings
+from .systems import DivergenceError, find_system
 
 Links: TypeAlias = str | Sequence[tuple[int, int]]
 """Who drives whom, counted from 1: "1:2,2:3", or [(1, 2), (2, 3)]."""
 
 MOST_OSCILLATORS = 64
-_TRANSIENT_S = 0.25
-_BLOCK_SAMPLES = 8192
 # With these angular frequencies each oscillator is chaotic by itself.
 _SLOWEST, _FASTEST = 0.93, 1.07
 _LINK = re.compile(r"(\d{1,4})(?::|-?>|→)(\d{1,4})")
@@ -59,56 +57,42 @@ def simulate_network(
     pairs = parse_links(links) if isinstance(links, str) else [(int(a), int(b)) for a, b in links]
     driven_by = _adjacency(pairs, oscillators)
     system = find_system("system2")
-    assert isinstance(system, PaperSystem)
-    strengths = listed_couplings(system.default_strength if strength is None else strength)
-    for one in strengths:
-        system.coefficients(one)
-    total, count = checked_total(samples, len(strengths), rate_hz, len(driven_by)), len(driven_by)
-    seed = secrets.randbits(31) if seed is None else seed
-    if seed < 0:
-        raise ValueError(f"The seed must be zero or more, not {seed}.")
+    strengths, count = checked_couplings(system, None, strength), len(driven_by)
+    check_length(samples, len(strengths), rate_hz, count)
+    seed = chosen_seed(seed)
     random = np.random.default_rng(seed)
     state = np.vstack([random.uniform(-5, 5, (2, count)), np.full(count, 0.1)])
     frequencies = np.linspace(_FASTEST, _SLOWEST, count)
     ends = np.argwhere(driven_by)
 
-    def run(coupling: float, sampling_hz: float, out: NDArray[np.float32]) -> None:
+    def run(coupling: float, length: int, sampling_hz: float) -> Volts:
         interval = system.units_per_s / sampling_hz
-        steps = int(np.ceil(interval / system.step))
-        _integrate(state, frequencies, ends, coupling, interval / steps, steps, out)
+        steps, signals = int(np.ceil(interval / system.step)), np.empty((count, length), np.float32)
+        _integrate(state, frequencies, ends, coupling, interval / steps, steps, signals)
         if not np.abs(state).max() < system.bound:
             raise DivergenceError(
                 f"The network diverged at strength {coupling:g}. Try a weaker one, or fewer links."
             )
+        return signals
 
-    run(strengths[0], 1 / _TRANSIENT_S, np.empty((count, 1), np.float32))
-    signals, segments = np.empty((count, total), np.float32), []
-    block = max(1, min(_BLOCK_SAMPLES, int(rate_hz)))
-    for start, coupling in zip(range(0, total, int(samples)), strengths, strict=True):
-        stop = start + int(samples)
-        for first in range(start, stop, block):
-            part = np.empty((count, min(block, stop - first)), np.float32)
-            run(coupling, rate_hz, part)
-            if digitizer is not None:
-                digitizer.convert(part, random)
-            signals[:, first : first + part.shape[1]] = part
-            if progress is not None:
-                progress((first + part.shape[1]) / total)
-        settle = round(SETTLE_S * rate_hz) if start else 0
-        segments.append(
-            Segment(start, stop, "coupling" if start else "start", None, coupling, settle)
-        )
+    def measure(coupling: float, length: int) -> Volts:
+        signals = run(coupling, length, rate_hz)
+        if digitizer is not None:
+            digitizer.convert(signals, random)
+        return signals
+
+    run(strengths[0], 1, 1 / TRANSIENT_S)
     names = [f"x{number}" for number in range(1, count + 1)]
     channels = tuple(digitizer.channel(n, "", 0.0) if digitizer else Channel(n, "") for n in names)
     settings = {
         "system": "network",
         "links": ",".join(f"{driver}:{driven}" for driver, driven in pairs),
-        "seed": int(seed),
+        "seed": seed,
         "digitizer": digitizer and asdict(digitizer) | {"skew_s": 0.0},
         **system.settings,
     }
     info = StreamInfo(float(rate_hz), channels, "Simulated Rössler network", True, settings)
-    return Capture.from_signals(signals, info, segments=segments)
+    return run_couplings(system, strengths, samples, info, measure, progress)
 
 
 def _adjacency(pairs: list[tuple[int, int]], oscillators: int | None) -> NDArray[np.bool_]:

@@ -11,6 +11,13 @@ from .flow import Flow
 from .systems import System
 
 
+def chosen_seed(seed: int | None) -> int:
+    """Draw a seed if none is given, so that the capture can record it."""
+    if seed is not None and seed < 0:
+        raise ValueError(f"The seed must be zero or more, not {seed}.")
+    return secrets.randbits(31) if seed is None else int(seed)
+
+
 class Rig:
     """Gives the same samples for a seed, however they are divided into blocks."""
 
@@ -25,10 +32,7 @@ class Rig:
         all_variables: bool = False,
     ) -> None:
         """`all_variables` adds y and z, exactly: only x passes through the digitiser."""
-        if seed is None:
-            seed = secrets.randbits(31)
-        if seed < 0:
-            raise ValueError(f"The seed must be zero or more, not {seed}.")
+        seed = chosen_seed(seed)
         self._random = np.random.default_rng(seed)
         self._digitizer = digitizer
         self._rate_hz = float(rate_hz)
@@ -49,7 +53,7 @@ class Rig:
         ]
         settings = {
             "system": system.name,
-            "seed": int(seed),
+            "seed": seed,
             "digitizer": None if digitizer is None else asdict(digitizer),
             **system.settings,
         }

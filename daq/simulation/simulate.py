@@ -9,9 +9,10 @@ import numpy as np
 from ...hardware.parts import DEFAULT_RESISTOR_OHM, SMALLEST_RESISTOR_OHM, coupling_strength
 from ..sources.source import SourceSettings
 from ..storage.capture import Capture
+from ..stream import StreamInfo, Volts
 from ..timeline import Segment
 from .digitizer import Digitizer
-from .flow import Flow
+from .flow import Flow, check_averaging_time
 from .rig import Rig
 from .systems import SETTLE_S, BoardLike, Circuit, System, find_system
 
@@ -55,8 +56,8 @@ def simulate(
         ValueError: A setting is out of range, or the system diverged (`DivergenceError`).
     """
     model = find_system(system, board)
-    couplings = _couplings(model, resistance_ohm, strength)
-    total = checked_total(samples, len(couplings), rate_hz)
+    couplings = checked_couplings(model, resistance_ohm, strength)
+    check_length(samples, len(couplings), rate_hz)
     if digitizer == "usual":
         digitizer = Digitizer() if isinstance(model, Circuit) else None
     rig = Rig(
@@ -67,29 +68,46 @@ def simulate(
         seed=seed,
         all_variables=all_variables,
     )
-    signals = np.empty((len(rig.info.channels), total), dtype=np.float32)
+
+    def measure(coupling: float, count: int) -> Volts:
+        rig.flow.couple(coupling)
+        return rig.measure(count)
+
+    return run_couplings(model, couplings, samples, rig.info, measure, progress)
+
+
+def run_couplings(
+    system: System,
+    couplings: Sequence[float],
+    samples: int,
+    info: StreamInfo,
+    measure: Callable[[float, int], Volts],
+    progress: Callable[[float], None] | None,
+) -> Capture:
+    """Make a segment a coupling. `measure` gives so many further samples at a coupling."""
+    samples, rate_hz = int(samples), info.rate_hz or 1.0
+    signals = np.empty((len(info.channels), samples * len(couplings)), np.float32)
     # At most a second at a time, so that Ctrl-C is heard at low rates too.
     block = min(_BLOCK_SAMPLES, int(rate_hz))
     segments = []
-    for start, coupling in zip(range(0, total, int(samples)), couplings, strict=True):
-        stop = start + int(samples)
-        rig.flow.couple(coupling)
+    for number, coupling in enumerate(couplings):
+        start, stop = number * samples, (number + 1) * samples
         for first in range(start, stop, block):
             last = min(first + block, stop)
-            signals[:, first:last] = rig.measure(last - first)
+            signals[:, first:last] = measure(coupling, last - first)
             if progress is not None:
-                progress(last / total)
+                progress(last / signals.shape[1])
         segments.append(
             Segment(
                 start,
                 stop,
                 cause="coupling" if start else "start",
-                resistance_ohm=coupling if isinstance(model, Circuit) else None,
-                strength=None if isinstance(model, Circuit) else coupling,
+                resistance_ohm=coupling if isinstance(system, Circuit) else None,
+                strength=None if isinstance(system, Circuit) else coupling,
                 settle_samples=round(SETTLE_S * rate_hz) if start else 0,
             )
         )
-    return Capture.from_signals(signals, rig.info, segments=segments)
+    return Capture.from_signals(signals, info, segments=segments)
 
 
 def lyapunov_from_equations(
@@ -107,11 +125,14 @@ def lyapunov_from_equations(
     those of `simulate`; `seconds` is how long to average over.
     """
     model = find_system(system, board)
-    (coupling,) = _couplings(model, resistance_ohm, strength)
+    check_averaging_time(seconds)
+    coupling, *others = checked_couplings(model, resistance_ohm, strength)
+    if others:
+        raise ValueError("Give one coupling, not a list.")
     return Flow(model, coupling, np.random.default_rng(seed)).lyapunov_exponent_per_s(seconds)
 
 
-def _couplings(
+def checked_couplings(
     system: System, resistance_ohm: Couplings | None, strength: Couplings | None
 ) -> list[float]:
     """Return the couplings in the system's own terms, all checked before any is run."""
@@ -120,13 +141,11 @@ def _couplings(
     if not isinstance(system, Circuit):
         if resistance_ohm is not None:
             raise ValueError(f"There is no resistor in {system.name}. Give a strength instead.")
-        couplings = listed_couplings(system.default_strength if strength is None else strength)
+        couplings = _listed(system.default_strength if strength is None else strength)
     elif strength is None:
-        couplings = listed_couplings(
-            DEFAULT_RESISTOR_OHM if resistance_ohm is None else resistance_ohm
-        )
+        couplings = _listed(DEFAULT_RESISTOR_OHM if resistance_ohm is None else resistance_ohm)
     else:
-        couplings = [_resistor_for(k) for k in listed_couplings(strength)]
+        couplings = [_resistor_for(k) for k in _listed(strength)]
     for coupling in couplings:
         system.coefficients(coupling)
     return couplings
@@ -139,15 +158,15 @@ def _resistor_for(strength: float) -> float:
     return coupling_strength(1.0) / strength if strength else math.inf
 
 
-def listed_couplings(couplings: Couplings) -> list[float]:
+def _listed(couplings: Couplings) -> list[float]:
     listed = [float(coupling) for coupling in np.ravel(couplings)]
     if not listed:
         raise ValueError("The list of couplings is empty. Give at least one.")
     return listed
 
 
-def checked_total(samples: int, segments: int, rate_hz: float, channels: int = 2) -> int:
-    SourceSettings(rate_hz=rate_hz)  # The same rates as every source.
+def check_length(samples: int, segments: int, rate_hz: float, channels: int = 2) -> None:
+    SourceSettings(rate_hz=rate_hz)  # Raises for a rate that no source takes.
     if not samples >= 1 or samples % 1:
         raise ValueError(f"The number of samples must be whole and at least 1, not {samples}.")
     total = int(samples) * segments
@@ -157,4 +176,3 @@ def checked_total(samples: int, segments: int, rate_hz: float, channels: int = 2
             f"One simulation holds at most {most:,} samples and {_MOST_SECONDS:,} s. "
             "For more, use `twinscope record --unpaced`, which streams to disk."
         )
-    return total

@@ -70,12 +70,8 @@ class Link:
         return value
 
     def optional_number(self, query: str) -> float | None:
-        """Ask for a number that some models do not know; they keep silent, which gives `None`."""
-        try:
-            return parse_number(self.ask(query, OPTIONAL_TIMEOUT_S))
-        except BadReplyError:
-            self.resynchronize()
-            return None
+        """Like `ask_if_known`, for a number."""
+        return parse_number(self.ask_if_known(query) or "")
 
     def ask_if_known(self, query: str) -> str | None:
         """Return `None` if the firmware lacks the query, which is then not sent again.
@@ -198,8 +194,8 @@ def _open(resource: str) -> MessageBasedResource:
         session.close()
         raise InstrumentError(f"The VISA resource {resource} does not take SCPI commands.")
     session.read_termination = session.write_termination = "\n"
-    # Else a query waits 40 ms or more for the command before it to be acknowledged. The makers'
-    # VISAs do this themselves; pyvisa-py fails on the attribute, so its socket is asked directly.
+    # Without TCP_NODELAY, a query waits 40 ms for the command before it to be acknowledged. The
+    # makers' VISAs set it. pyvisa-py rejects the VISA attribute, so it is set on its socket.
     with suppress(AttributeError, OSError):
         connection = getattr(session.visalib, "sessions")[session.session].interface  # noqa: B009
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -83,7 +83,7 @@ def close_input(stream: Any) -> None:
 
 
 def _has_open_streams(sounddevice: Any) -> bool:
-    """Ours, or those of the program that imports Twinscope, of which sounddevice keeps no list."""
+    """sounddevice keeps no list of streams, so a user's own are sought among all objects."""
     theirs = (each for each in gc.get_objects() if issubclass(type(each), sounddevice._StreamBase))
     return not all(stream.closed for stream in (*_streams, *theirs))
 

@@ -1,4 +1,4 @@
-"""Squares an oscilloscope's probe factors with its leads, which it cannot sense.
+"""Matches an oscilloscope's probe factors to its leads, which it cannot sense.
 
 Most leave the factory set for a 10× probe. With a plain cable they then read ten times too much,
 and clip.

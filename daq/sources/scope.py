@@ -127,7 +127,7 @@ class _Run:
                 return record
             found = f"it took {record.points} points at {record.rate_hz:g} S/s"
             overhang = record.points / record.rate_hz / self._span_s
-            if overhang > 1.01 and self._asked_hz == rate_hz:  # Its memory outlasts its screen.
+            if overhang > 1.01 and self._asked_hz == rate_hz:  # It records past its screen.
                 self._asked_hz *= overhang
             else:
                 longest_s = self._span_s * record.rate_hz / rate_hz
@@ -159,7 +159,7 @@ class _Run:
         except BadReplyError as error:
             self._shot = None
             scope.link.resynchronize()
-            # Somebody at the knobs costs records, but does not end a run.
+            # A record is discarded if somebody changed a setting, but the run goes on.
             is_fault = not (self._first and isinstance(error, _KnobTurnedError))
             if is_fault and self._is_retry:
                 rejected = (f" It rejected {c} ({why})." for c, why in scope.panel.rejected.items())

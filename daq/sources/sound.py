@@ -41,7 +41,7 @@ class SoundSource:
         self.close()
         self._run = run = _Run(self._name, settings.rate_hz)
         try:
-            return run.first_look()
+            return run.check_input()
         except BaseException:
             self.close()
             raise
@@ -74,7 +74,7 @@ class _Run:
         self._resampler = Resampler(self._native_hz, min(rate_hz, self._native_hz))
         self._heard_at = time.monotonic()
 
-    def first_look(self) -> StreamInfo:
+    def check_input(self) -> StreamInfo:
         """Listen for a moment, so that a wrong input is refused before anything is recorded."""
         parts: list[Volts] = []
         while sum(part.shape[1] for part in parts) < _FIRST_LOOK_S * self._native_hz:

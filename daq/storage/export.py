@@ -77,6 +77,11 @@ def _write_csv(capture: Capture, file: BinaryIO) -> None:
     import pyarrow as pa
     from pyarrow.csv import WriteOptions, write_csv
 
+    def wrapped(values: NDArray[Any]) -> Any:
+        """`pa.array` would import pandas, which takes longer than most exports do."""
+        data = pa.py_buffer(np.ascontiguousarray(values))
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+
     marks = description.bookkeeping(capture, 0, 1)
     names = [_time_name(capture), *map(_column_label, capture.info.channels), *marks]
     heading = io.StringIO()
@@ -85,7 +90,7 @@ def _write_csv(capture: Capture, file: BinaryIO) -> None:
     for start, stop in _blocks(capture):
         marks = description.bookkeeping(capture, start, stop)
         columns = [capture.times(start, stop), *capture.read(start, stop), *marks.values()]
-        table = pa.table(columns, names=names)
+        table = pa.Table.from_arrays(list(map(wrapped, columns)), names)
         write_csv(table, file, WriteOptions(include_header=False, batch_size=2**14))
 
 

@@ -199,6 +199,9 @@ def test_lyapunov_exponents_from_the_equations():
     assert abs(lyapunov_from_equations(resistance_ohm=math.inf, board=limit_cycles, seconds=1)) < 5
     # With no growth, both spiral in at half the sum of their damping rates.
     damped = Board({"R106": math.inf, "R206": math.inf})
+    for wrong in ({"seconds": math.inf}, {"seconds": -1}, {"resistance_ohm": [2e4, 1e4]}):
+        with pytest.raises(ValueError, match=r"above 0|one coupling"):
+            lyapunov_from_equations(**wrong)
     at_rest = lyapunov_from_equations(resistance_ohm=math.inf, board=damped, seconds=1)
     assert at_rest == pytest.approx(-(500 + 200.4) / 2, rel=0.01)
     # The hyperchaotic Rössler oscillator is known to have about 0.11 a unit of time.

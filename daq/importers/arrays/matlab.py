@@ -24,7 +24,7 @@ def read_mat(path: Path, options: ImportOptions) -> FileContents:
     others = [(name, shape) for name, shape, _ in listed if name not in on_disk]
     check_size(0, loaded_bytes=8 * sum(math.prod(shape) for _, shape in others))
     check_size(0, loaded_bytes=0 if on_disk else path.stat().st_size)
-    # Named variables are sought one by one, and a file that is cut short would pass.
+    # Given names, loadmat does not notice that a file is cut short, so give none if possible.
     names = [name for name, _ in others] if on_disk else None
     found = loadmat(str(path), appendmat=False, simplify_cells=True, variable_names=names) | on_disk
     tree = {name: found[name] for name, _, _ in listed if not name.startswith("__")}
@@ -34,7 +34,7 @@ def read_mat(path: Path, options: ImportOptions) -> FileContents:
 def _long_matrices(
     path: Path, listed: Sequence[tuple[str, tuple[int, ...], str]]
 ) -> Iterator[Variable]:
-    """SciPy loads a matrix whole. Uncompressed, its numbers end its element, and can stay there."""
+    """Map the long uncompressed matrices, which SciPy would load whole."""
     if matfile_version(str(path), appendmat=False)[0] != 1:
         return
     with path.open("rb") as file:

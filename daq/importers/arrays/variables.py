@@ -122,7 +122,7 @@ def contents_of(
     ]
     intervals = [_stated(labels.stated_interval, near) for near in known]
     if not any(intervals):
-        # A group of settings speaks for the whole file; a group of other signals does not.
+        # Take a rate from any group of settings, but not from a group of other signals.
         runs = tuple(f"{v.group}/" for v in variables if v.group and v.samples > _SETTING_VALUES)
         intervals = [
             _stated(labels.stated_interval, {k: v})

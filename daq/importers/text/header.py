@@ -76,9 +76,9 @@ def _may_be_time(name: str) -> bool:
 
 
 def _ends_in_settings(rows: list[list[str]], layout: TableLayout) -> bool:
-    """Tell whether no row names the columns: the header is closed, or names them itself."""
+    """Tell whether the header has no row of names, since it ends in a mark or in settings."""
     keys = [labels.plain("".join(row[:1])) for row in rows]
-    # Over a column that the samples leave empty, each label speaks for its own row.
+    # If the samples leave the first column empty, its cells label rows of settings.
     is_labelled = 0 in layout.sparse and any(key in labels.NAME_KEYS for key in keys[:-2])
     return len(keys) > 1 and (keys[-1] in _HEADER_ENDS or is_labelled)
 

@@ -50,7 +50,7 @@ class TableLayout:
 
 
 def _is_word(cell: str) -> bool:
-    """A misspelt number is a fault to report, and no label."""
+    """Exclude misspelt numbers, which must be reported rather than skipped as labels."""
     return bool(_DATE.fullmatch(cell)) or not re.fullmatch(r"\W?\W?\d+[.,\uff0e][\d\WeE]+", cell)
 
 
@@ -99,7 +99,8 @@ def _notation(lines: list[str], decimal: str | None) -> Notation:
         for mark in ([decimal] if decimal else ".,")
         for notation in [Notation(separator, mark, decimal is not None)]
     }
-    # Blanks also free the numbers in a header's sentences, so a narrow win counts for nothing.
+    # Splitting at blanks also finds the numbers in a header's sentences, which raises its score.
+    # So the first separator within 10% of the best is taken.
     enough = 0.9 * max(scores.values())
     separator = next(notation.separator for notation, score in scores.items() if score >= enough)
     return max((d for d in scores if d.separator == separator), key=scores.__getitem__)
@@ -210,7 +211,7 @@ def _is_mistyped_sample(layout: TableLayout, row: list[str], *, is_first: bool) 
     """A row such as "ca. 0.5,1.2" would otherwise pass for the last line of the header."""
     first, *others = (row[at] if at < len(row) else "" for at in layout.filled)
     numbers = [layout.notation.kind(cell) == "number" for cell in others]
-    # Alone on its line it could as well be a setting, if there is a header for it to belong to.
+    # In a single column, it counts as a sample only on the first line; lower, it may be a setting.
     is_sample = all(numbers) if numbers else is_first and not re.search("[:=#%]", first)
     return bool(re.search(r"\s-?\d+[.,]\d+$", first) and is_sample)
 
@@ -276,14 +277,14 @@ def _is_two_columns(header: list[str], body: list[str]) -> bool | None:
         return True
     if any(re.search(r'"|,0\d|^\s*-0,|[eE]', line) for line in body):
         return False
-    # Of so many different fractions, one in ten would have begun with a zero.
+    # If these were decimals, about one in ten would have had a zero after the comma.
     halves = zip(*(pair for pair in pairs if pair[1:]), strict=False)
     if len(set(body)) >= 100 and all(len(set(half)) >= 20 for half in halves):
         return True
     if min(map(len, pairs)) < 2:
         return False
     if heading := [line for line in header if line.strip()][-1:]:
-        # A title has commas too, so it settles nothing where the digits could be decimals.
+        # One comma in the heading means two columns, unless the heading may be a title.
         fractions = {pair[1] for pair in pairs}
         widths = {len(fraction) for fraction in fractions}
         is_title = ", " in heading[0] or widths == {1}
@@ -297,7 +298,7 @@ def _is_two_columns(header: list[str], body: list[str]) -> bool | None:
 
 
 def _check_thousands(layout: TableLayout, rows: list[list[str]]) -> None:
-    """Beside 987, the cell 1,234 is more likely a thousand and more than one and a bit."""
+    """In a column that also holds 987, the cell 1,234 may be 1234 rather than 1.234."""
     for at in layout.numeric:
         cells = [row[at].lstrip("+-") for row in rows if at < len(row)]
         marked = [cell for cell in cells if layout.notation.decimal in cell]
@@ -312,7 +313,7 @@ def _check_thousands(layout: TableLayout, rows: list[list[str]]) -> None:
 
 
 def _check_commas(rows: list[list[str]]) -> None:
-    """Whole numbers have no -0, and seldom leading zeros: these are halves of decimals."""
+    """Refuse cells such as "-0" or "05", which are decimals that were split at their comma."""
     for whole, fraction in pairwise(zip(*rows, strict=False)):
         padded = [any(re.fullmatch(r"0\d+", cell) for cell in cells) for cells in (whole, fraction)]
         halved = all(map(str.isdecimal, fraction)) and (padded == [False, True] or "-0" in whole)

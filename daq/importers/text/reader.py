@@ -18,6 +18,7 @@ from ...errors import CaptureError
 from .. import labels
 from ..columns import HELD_BYTES, Column, FileContents
 from ..options import ImportOptions
+from ..unreadable import unreadable
 from .blocks import DAY_S, with_blocks
 from .cells import Notation, is_comment, is_cut_short, split_lines
 from .header import Header, read_header
@@ -90,17 +91,15 @@ def _read(
     return _contents(parser, layout, header, labelled)
 
 
-def _encoding(file: IO[bytes]) -> str:
+def _encoding(file: io.BufferedReader) -> str:
     """Name the encoding, and leave the file at the start of its text."""
     head = file.read(_HEAD_BYTES // 8) + file.readline(_HEAD_BYTES)
     head += file.read(-len(head) % 4)
     matches = from_bytes(head, threshold=1.0, cp_isolation=_ENCODINGS)
-    # The ranking is made for prose, and counts every ∞ against UTF-8.
+    # Valid UTF-8 comes first: the library ranks for prose, and each ∞ lowers that score.
     match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
     if match is None or "\0\0" in str(match).rstrip("\0"):
-        raise CaptureError(
-            "it is neither text nor a format that Twinscope reads; export the waveform as CSV"
-        )
+        raise unreadable(Path(file.name))
     file.seek(len("\ufeff".encode()) if match.bom and match.encoding == "utf_8" else 0)
     return "utf_8" if match.encoding == "ascii" else match.encoding
 
@@ -150,7 +149,7 @@ def _contents(
     columns, left_out = [], list(layout.text)
     for at, numbers in parser.numbers.items():
         filled = parser.filled_cells[at]
-        if at in layout.sparse and (filled * 10 < rows or at in parser.worded):
+        if at in layout.sparse and (filled * 10 < rows or at in parser.columns_with_words):
             left_out += [at] if filled else []
             continue
         label = "".join(header.names_row[at : at + 1])
@@ -194,7 +193,7 @@ def _remarks(
         yield f"Lines that are not written like the others are left out: {labelled.left_out}."
     if parser.ends_mid_line:
         yield "The last line is cut short, and is left out."
-    # Nothing but its place tells a name from a word that was typed for the first sample.
+    # A lone word may be the column's name, or may stand for a missing first sample.
     name = "".join(header.names_row)
     if layout.width == layout.first_line == 1 and name and not labels.may_name_channel(name):
         yield f"The first line, {name!r}, is taken as the channel's name and not as a sample."

@@ -49,7 +49,7 @@ class RowParser:
     headings: dict[int, Settings] = field(default_factory=dict)
     """The words that stand between samples, by the row that follows them."""
     ends_mid_line: bool = False
-    worded: set[int] = field(default_factory=set)
+    columns_with_words: set[int] = field(default_factory=set)
     """Sparse columns in which words turned up."""
     words: list[tuple[int, int, list[str]]] = field(default_factory=list)
     """The lines of words since the last samples: chunk offset, line in it, cells."""
@@ -89,7 +89,7 @@ class RowParser:
     ) -> None:
         if converted is not None:
             if any(empty is None or not empty.all() for _, empty in converted):
-                self._resume(self.rows)
+                self._judge_words(self.rows)
             self._add(converted)
             return
         whole, start = bytes(data), 0
@@ -171,7 +171,7 @@ class RowParser:
             if layout.notation.separator == BLANKS and is_short:
                 cells = ["nan"] * len(cells)  # Blanks do not show which cell is the empty one.
             if any(cells):
-                self._resume(self.rows + len(tidy))
+                self._judge_words(self.rows + len(tidy))
             tidy.append(cells if any(cells) or layout.width > 1 else ["nan"] * len(cells))
         if tidy:
             self._add([_converted(column) for column in zip(*tidy, strict=True)])
@@ -188,7 +188,7 @@ class RowParser:
         if self.layout.notation.kind(cell) == "missing":
             return "nan"
         if at > self.layout.filled[0] and at in self.layout.sparse:
-            self.worded.add(at)
+            self.columns_with_words.add(at)
             return ""
         return None
 
@@ -201,8 +201,8 @@ class RowParser:
             layout.notation.kind(row[layout.width]) == "number" and layout.width not in self.columns
         )
 
-    def _resume(self, row_index: int) -> None:
-        """Samples follow, so that the words before them were no footer. Judge them."""
+    def _judge_words(self, row_index: int) -> None:
+        """Samples follow the pending lines of words, so those are a heading or a fault."""
         if not self.words:
             return
         words, self.words = self.words, []

@@ -1,11 +1,11 @@
 """Reads ngspice's raw files and its printed tables. What `wrdata` writes is plain text."""
 
+import io
 import re
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...errors import CaptureError
@@ -73,10 +73,10 @@ def _contents(path: Path, options: ImportOptions) -> bytes:
 
 
 def _numbers(text: bytes) -> NDArray[np.float64]:
-    import pyarrow.compute as pc
-
-    words = pc.ascii_split_whitespace(pa.array([text.strip()], pa.large_string())).flatten()
-    return np.asarray(words.cast(pa.float64()))
+    a_line_each = text.translate(bytes.maketrans(b" \t\r", b"\n\n\n"))
+    return (
+        np.loadtxt(io.BytesIO(a_line_each), comments=None, ndmin=1) if text.strip() else np.empty(0)
+    )
 
 
 def _rows(values: NDArray[np.float64], width: int) -> NDArray[np.float64]:

@@ -65,7 +65,7 @@ def _interpolated(time: Column, missing: NDArray[np.intp]) -> Column:
 
 
 def _modulus(time: Column) -> int | None:
-    """Recognise a counter of whole bytes, which steps over its top as it steps everywhere else."""
+    """Return 2**bits if the times are a counter that rolls over with its usual step."""
     head = time.head()
     if len(head) < 3 or np.any(head % 1):
         return None

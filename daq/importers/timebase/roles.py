@@ -69,7 +69,7 @@ def assign_roles(contents: FileContents, options: ImportOptions) -> Roles:
         time = columns[clock]
         if not settled:
             rivals = takewhile(lambda at: roles[at] != "signal", range(clock + 1, len(roles)))
-            time = _finest(time, [columns[at] for at in rivals if at in times])
+            time = _finer_clock(time, [columns[at] for at in rivals if at in times])
         signals = _sharing_time_column(columns, times, signals, clock, settled=settled)
     return Roles(
         tuple(columns[at] for at in signals),
@@ -200,7 +200,7 @@ def _counts(column: Column) -> bool:
     return named or abs(_usual_step(head)) == 1
 
 
-def _finest(time: Column, rivals: list[Column]) -> Column:
+def _finer_clock(time: Column, rivals: list[Column]) -> Column:
     """A log may have the computer's coarse clock, and then the instrument's own."""
     head = time.head()
     for rival in rivals:

@@ -123,7 +123,7 @@ def _rate_from_column(
         unit = unit_of_steps(steps.interval, stated, 0.01 + doubt)
     unit = unit or (contents.axis_unit if labels.seconds_in(contents.axis_unit) else "")
     if not unit and steps.interval >= 1:
-        return options.rate_hz, None, []  # Ticks of some clock: no circuit is sampled so slowly.
+        return options.rate_hz, None, []  # Clock ticks: 1 s or more is too slow to be real.
     if not unit and steps.interval < 1e-6 and time.floats(0, 1)[0] // 1 in _SPREADSHEET_DAYS:
         raise AmbiguousFileError(
             "its times may be a spreadsheet's dates, in days; give `time_unit=days` or s",
@@ -140,10 +140,10 @@ def _rate_from_column(
     interval_s = steps.interval * seconds
     if not 1e-18 < interval_s < 1e18:
         raise CaptureError(f"its time column steps by {interval_s:g} s; check `time_column`")
-    # Of the column and the header, each may be the rounded one.
+    # Prefer the header's interval where the column's rounding explains the difference.
     if stated and abs(stated / interval_s - 1) <= doubt + 1e-9:
         interval_s = stated
-    own_hz = _roundest(1 / interval_s, steps, interval_s == stated)
+    own_hz = _rounded_rate(1 / interval_s, steps, interval_s == stated)
     rate_hz = _agreed_rate(own_hz, options, bool(unit))
     if unit or options.rate_hz:
         return rate_hz, seconds if unit else None, []
@@ -154,7 +154,7 @@ def _rate_from_column(
     return rate_hz, seconds, [remark]
 
 
-def _roundest(rate_hz: float, steps: TimeSteps, is_stated: bool) -> float:
+def _rounded_rate(rate_hz: float, steps: TimeSteps, is_stated: bool) -> float:
     """Prefer 20 000 to 19 999.9997 where the times cannot tell them apart."""
     rounded = float(f"{rate_hz:.4g}")
     doubt = min(steps.uncertainty / steps.interval, 2e-5)

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from ...errors import CaptureError
 from ..columns import PIECE_SAMPLES, Column, Floats
 
-# One missing sample spreads the times about their line by a whole interval; jitter by less.
+# A missing sample moves the times off their line by a whole interval. Less than this is jitter.
 _SPREAD_INTERVALS = 0.8
 # Fewer double steps than this are dropped samples, although rounding could explain them too.
 _ROUNDING_EVIDENCE = 5
 # The usual step of a long column is judged from this many runs of rows, spread over it.
 _SAMPLED_RUNS, _SAMPLED_ROWS = 128, 4096
-# A cubic spline forgets a sample by a factor of 3.7 with each further one.
+# A sample's effect on a cubic spline falls by a factor of 3.7 with each row.
 _SPLINE_MARGIN = 32
 
 
@@ -116,7 +116,7 @@ def _rounded(column: Column, sample: Floats) -> TimeSteps | None:
         jumps[long] = steps[long] > 1.5 * typical + 1.01 * rounding
         return jumps
 
-    # A line through a staircase of few stairs is tilted, which widens the spread.
+    # With few distinct times the fitted line is tilted, so more spread is allowed.
     stairs = np.mean(steps > 0) * len(column.values)
     allowed = resolution.max() * (1.1 if stairs > 100 else 2)
     return _straight_runs(column, column.changes(is_jump), allowed)

@@ -13,7 +13,7 @@ _HEAD_BYTES = 8192
 
 
 @dataclass(frozen=True, slots=True)
-class Stated:
+class HeaderFacts:
     """`None` leaves the matter to the library."""
 
     name: str | None = None
@@ -23,7 +23,7 @@ class Stated:
     remarks: tuple[str, ...] = ()
 
 
-def stated_in(path: Path, model: str) -> Stated:
+def read_header_facts(path: Path, model: str) -> HeaderFacts:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     match model:
@@ -35,19 +35,20 @@ def stated_in(path: Path, model: str) -> Stated:
             return _lecroy(head[head.index(b"WAVEDESC") :])
         case "Keysight":
             waveforms = _parsed("agilent_agxx_bin", path.read_bytes()).waveforms
-            return Stated(
+            return HeaderFacts(
                 axis_unit="Hz" * all(w.wfm_header.x_units.name == "hz" for w in waveforms)
             )
         case "Z":
+            # The converter's gain and zero differ from unit to unit, and are not in the file.
             remark = (
-                "The volts of a Rigol DS1000Z .wfm are approximate: their scale and offset can "
-                "differ from the oscilloscope's own CSV. Times and shapes are not affected."
+                "A Rigol DS1000Z .wfm lacks the oscilloscope's calibration, so its samples are in "
+                "arbitrary units. Times and shapes are right; for volts, save a CSV."
             )
-            return Stated(remarks=(remark,))
-    return Stated()
+            return HeaderFacts(unit="a.u.", remarks=(remark,))
+    return HeaderFacts()
 
 
-def _isf(head: bytes, path: Path) -> Stated:
+def _isf(head: bytes, path: Path) -> HeaderFacts:
     preamble, _, curve = head.decode("latin_1").partition(":CURV")
 
     def field(short_name: str) -> str:
@@ -68,21 +69,21 @@ def _isf(head: bytes, path: Path) -> Stated:
     if field("PT_F").upper() == "ENV":
         remarks.append("It is an envelope; each sample is the mean of a minimum and a maximum.")
     unit = labels.unit_symbol(field("YUN")) or None
-    return Stated(name, unit, field("XUN"), remarks=tuple(remarks))
+    return HeaderFacts(name, unit, field("XUN"), remarks=tuple(remarks))
 
 
-def _tektronix(head: bytes) -> Stated:
+def _tektronix(head: bytes) -> HeaderFacts:
     version, order = "001" if b"#001" in head[:10] else "002", "le" if head[0] == 0x0F else "be"
     file = _parsed(f"tektronix_wfm_{version}_{order}_wfm", head)
     header, name = file.wfm_header, _text(file.static_file_info.waveform_label)
-    return Stated(name, _text(header.exp_dim1.units) or None, _text(header.imp_dim1.units))
+    return HeaderFacts(name, _text(header.exp_dim1.units) or None, _text(header.imp_dim1.units))
 
 
-def _lecroy(head: bytes) -> Stated:
+def _lecroy(head: bytes) -> HeaderFacts:
     version, order = "1_0" if b"LECROY_1_0" in head[:32] else "2_3", "le" if head[34] else "be"
     header = _parsed(f"lecroy_{version}_{order}_trc", head).wavedesc
     unit = _text(header.vert_unit) or None
-    return Stated(None, unit, _text(header.hor_unit), max(header.subarray_count, 1))
+    return HeaderFacts(None, unit, _text(header.hor_unit), max(header.subarray_count, 1))
 
 
 def _parsed(module: str, data: bytes) -> Any:

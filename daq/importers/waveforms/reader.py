@@ -12,7 +12,7 @@ from .. import labels
 from ..columns import Column, FileContents, check_size, not_a_waveform
 from ..options import ImportOptions
 from ..unreadable import unreadable
-from .headers import Stated, stated_in
+from .headers import HeaderFacts, read_header_facts
 
 _UNITS = {"v": "V", "a": "A", "w": "W", "db": "dB"}
 # The library holds each byte of a record as two float64.
@@ -27,7 +27,7 @@ def read_waveform(path: Path, options: ImportOptions) -> FileContents:
     options.refuse("dataset", because="it is one acquisition, with no datasets to choose from")
     loaded_bytes = _BYTES_PER_BYTE * path.stat().st_size
     check_size(0, loaded_bytes=loaded_bytes)
-    stated = stated_in(path, model)
+    stated = read_header_facts(path, model)
     if stated.axis_unit and not labels.seconds_in(stated.axis_unit):
         raise not_a_waveform()
     first = _frame(path, model, 0)
@@ -70,14 +70,14 @@ def _volts(frame: Any) -> Any:
     return np.array([c.volts for c in frame.channels if c.volts is not None], np.float32)
 
 
-def _name(channel: Any, stated: Stated, path: Path) -> str:
+def _name(channel: Any, stated: HeaderFacts, path: Path) -> str:
     """Spell it as the same oscilloscope's CSV does. A Tektronix .wfm may not name its channel."""
     if stated.name is None or not channel.name.startswith("CH"):
         return str(channel.name).replace(" ", "")
     return stated.name or "".join(re.findall(r"CH\d", path.stem.upper())[-1:])
 
 
-def _unit(channel: Any, stated: Stated) -> str:
+def _unit(channel: Any, stated: HeaderFacts) -> str:
     return _UNITS.get(getattr(channel.unit, "name", ""), "") if stated.unit is None else stated.unit
 
 

@@ -1,4 +1,4 @@
-"""What one family of oscilloscopes has to say of itself: its commands, and how to read a trace."""
+"""The base class for a family of oscilloscopes: its commands, and how to read a trace."""
 
 import re
 from abc import ABC, abstractmethod
@@ -144,7 +144,7 @@ class Dialect(ABC):
         return str(points)
 
     def probe_factor(self, channel: int) -> float | None:
-        return parse_number(self.link.ask_if_known(self.probe_query.format(n=channel)) or "")
+        return self.link.optional_number(self.probe_query.format(n=channel))
 
     def set_probe_factor(self, channel: int, factor: float) -> None:
         if command := self.probe_command:

@@ -35,7 +35,7 @@ DIALECTS: tuple[type[Dialect], ...] = (
 
 
 def recognize(link: Link, channels: Sequence[int]) -> Dialect:
-    """Return the dialect of the oscilloscope on `link`. A stranger is sent nothing more."""
+    """Return the dialect of the oscilloscope on `link`. An unknown model is sent nothing more."""
     # An instrument that was left with its headers on repeats the query.
     identity = link.identity.upper().removeprefix("*IDN").replace(" ", "")
     # Plug-ins come first, so that one can mend a model that a built-in dialect gets wrong.

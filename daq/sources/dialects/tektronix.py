@@ -2,7 +2,6 @@
 
 import math
 
-from ..link import parse_number
 from .dialect import MOST_POINTS, Dialect, State, Trace
 from .panel import Command, Setting
 
@@ -119,7 +118,7 @@ class TektronixDpo2000(TektronixMdo):
         offered = self.link.ask_if_known("DAT:COMP:AVAIL?") or "SINGULAR_YT"
         composition = "SINGULAR_YT" if "SINGULAR" in offered.upper() else "COMPOSITE_YT"
         self.panel.apply(Setting(f"DAT:COMP {composition}"), "DAT:STAR 1", "DAT:STOP 1250000")
-        points = parse_number(self.link.ask_if_known("WFMO:NR_P?") or "")
+        points = self.link.optional_number("WFMO:NR_P?")
         return round(points or self.link.number("HOR:RECO?"))
 
 
@@ -140,7 +139,7 @@ class TektronixSeries(TektronixMdo):
 
     def probe_factor(self, channel: int) -> float | None:
         """These sense their own probes. The factor that is set by hand comes on top."""
-        external = parse_number(self.link.ask_if_known(f"CH{channel}:PROBEF:EXTA?") or "")
+        external = self.link.optional_number(f"CH{channel}:PROBEF:EXTA?")
         return (super().probe_factor(channel) or 1) * (external or 1)
 
     def set_probe_factor(self, channel: int, factor: float) -> None:

@@ -146,7 +146,7 @@ def write_at(file: FileIO, offset: int, data: bytes | bytearray) -> None:
             if sys.platform == "win32":
                 file.seek(offset + written)
                 written += file.write(view[written:])
-            else:  # One call, since after each a busy thread may keep the interpreter for 5 ms.
+            else:  # One system call, not two: after each, getting the GIL back can take 5 ms.
                 written += os.pwrite(file.fileno(), view[written:], offset + written)
 
 

@@ -20,7 +20,7 @@ def moved_to(file: FileIO) -> Path | None:
     return None if any(part.lstrip(".").startswith("Trash") for part in path.parts) else path
 
 
-def refuges(wanted: Path) -> list[Path]:
+def fallback_paths(wanted: Path) -> list[Path]:
     """List free names for a capture, best first: in its folder, the one above, home and temp."""
     folder = wanted.absolute().parent
     folders = (folder, folder.parent, Path.home(), Path(tempfile.gettempdir()))
@@ -28,8 +28,8 @@ def refuges(wanted: Path) -> list[Path]:
 
 
 def rescued_copy(file: FileIO, wanted: Path) -> FileIO | None:
-    """Copy an open file, which has its bytes even without a name, to the first refuge with room."""
-    for path in refuges(wanted):
+    """Copy an open file, which has its bytes even without a name, to the first place with room."""
+    for path in fallback_paths(wanted):
         with suppress(OSError):
             return _copy(file, partial_path(path))
     return None

@@ -1,4 +1,4 @@
-"""Keeps Ctrl-C out of HDF5, which calls back into Python and cannot bear an exception there."""
+"""Keeps Ctrl-C out of HDF5, which calls back into Python and must meet no exception there."""
 
 import signal
 import threading

@@ -170,7 +170,7 @@ class StagedFile(JournaledFile):
         return [Patch(0, header[: _SUPERBLOCK.size]), *body, Patch(0, header)]
 
     def _newest(self, offset: int, length: int) -> Patch:
-        """Return the last word on bytes that were written, perhaps more than once."""
+        """Return the latest contents of bytes that may have been written more than once."""
         view = memoryview(bytearray(length))
         for patch in self._patches:
             _overlay(view, offset, *patch)

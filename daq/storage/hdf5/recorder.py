@@ -59,7 +59,7 @@ class Recorder:
         self.error: CaptureError | None = None
         self.warning = ""
         """What has become of a file that someone moved or removed. `path` follows it."""
-        self._stranded = False
+        self._rescue_failed = False
         self._changed = threading.Condition()
         self._queue: deque[tuple[float, Entry]] = deque()
         self._queued_bytes = 0
@@ -164,7 +164,7 @@ class Recorder:
     def _run(self) -> None:
         try:
             while (batch := self._next_batch()) is not None:
-                if not self._stranded:
+                if not self._rescue_failed:
                     self._rescue_if_misplaced()
                 if batch:
                     self._store(batch)
@@ -213,8 +213,8 @@ class Recorder:
         if not self._writer.misplaced:
             return
         news = f"{self.path} or its folder was moved or removed."
-        self._stranded = not self._writer.rescue()
-        if self._stranded:
+        self._rescue_failed = not self._writer.rescue()
+        if self._rescue_failed:
             self.warning = f"{news} No disk has room for a copy: make room before you stop."
         else:
             self.path = final_path(self._writer.partial)

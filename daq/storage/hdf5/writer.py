@@ -53,7 +53,7 @@ class CaptureWriter:
     def __init__(self, file: FileIO, header_bytes: int = 0) -> None:
         self._file = file
         self._header_bytes = header_bytes
-        self._is_creator = header_bytes > 0
+        self._is_new = header_bytes > 0
         self._open()
 
     @classmethod
@@ -153,7 +153,7 @@ class CaptureWriter:
     def _open(self) -> None:
         self._staged = StagedFile(self._file, self._header_bytes)
         self._hdf = h5py.File(self._staged, "r+", libver=layout.LIBRARY_BOUNDS, rdcc_nbytes=0)
-        if self._is_creator:
+        if self._is_new:
             self._prepare_to_append()
 
     def _prepare_to_append(self) -> None:

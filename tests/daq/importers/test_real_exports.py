@@ -42,6 +42,13 @@ def test_a_rigol_waveform_has_the_levels_and_period_of_the_oscilloscopes_own_csv
     assert np.diff(edges[0]).mean() == pytest.approx(np.diff(edges[1]).mean(), rel=0.01)
 
 
+def test_a_waveform_without_its_calibration_is_not_called_volts(shared):
+    capture = load(shared / "data" / "native" / "DS1054Z-ch1SquareCH2Uart.wfm")
+    assert [channel.unit for channel in capture.info.channels] == ["a.u.", "a.u."]
+    assert capture.rate_hz == 25e6
+    assert "for volts, save a CSV" in remarks(capture)
+
+
 @pytest.mark.parametrize(
     ("name", "shape"),
     [

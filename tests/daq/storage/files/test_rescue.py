@@ -61,7 +61,7 @@ def test_with_no_room_for_a_copy_the_run_goes_on_and_stop_tries_again(folder, mo
     def fail(_):
         raise OSError(errno.ENOSPC, "full")
 
-    monkeypatch.setattr(rescue, "refuges", lambda wanted: [folder.parent / wanted.name])
+    monkeypatch.setattr(rescue, "fallback_paths", lambda wanted: [folder.parent / wanted.name])
     recorder = running(folder / "run.h5", 1500)
     with monkeypatch.context() as patch:
         patch.setattr(rescue, "sync", fail)
