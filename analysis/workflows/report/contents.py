@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ....daq import Capture
+from ...methods.result import VERSION
 from ..batch.analyze import analyze_capture
 from ..batch.engine import Progress
 from ..batch.pool import Task, open_pool
@@ -52,10 +53,10 @@ def contents_of(
     sections: dict[int, list[Section]] = {}
 
     def examine(at: int) -> tuple[Reading, list[Section]]:
-        reading = read[at]
-        signals = describe_range(rows[at].capture, reading.start, reading.stop)
+        reading, capture = read[at], rows[at].capture
+        signals = describe_range(capture, reading.start, reading.stop)
         if settings.for_transition().exponent:
-            reading = with_exponent(reading, signals)
+            reading = _with_stored_exponent(reading, capture) or with_exponent(reading, signals)
         if at not in detailed:
             return reading, []
         return reading, segment_sections(at + 1, rows[at], reading, signals, chaos)
@@ -87,6 +88,19 @@ def _rows(
     if len(rows) == len(captures) or any(row.segment.approach for row in rows):
         rows.sort(key=lambda row: row.strength or row.segment.strength or 0.0)
     return rows
+
+
+def _with_stored_exponent(reading: Reading, capture: Capture) -> Reading | None:
+    """Take the exponent that a sweep stored, if this version took the very same reading then."""
+    for stored in capture.readings:
+        same = (stored.start, stored.stop, stored.version) == (reading.start, reading.stop, VERSION)
+        if same and stored.settings.get("exponent"):
+            then = Reading.from_stored(stored)
+            if then.subspace.to_json() == reading.subspace.to_json():
+                return replace(
+                    reading, exponent=then.exponent, exponent_uncertainty=then.exponent_uncertainty
+                )
+    return None
 
 
 def _runs(rows: Sequence[ReportedSegment]) -> list[list[Reading]]:

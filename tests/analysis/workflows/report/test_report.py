@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.commands import run
-from twinscope.analysis import write_report
+from twinscope.analysis import ReadingSettings, read_range, write_report
 from twinscope.daq import save, simulate
 from twinscope.daq.timeline import Note
 
@@ -53,6 +53,21 @@ def test_users_text_stays_text_and_noise_gets_no_scalar_dimension(tmp_path):
     assert "&lt;script&gt;" in html
     assert re.search(r"& (\d) & -- & \1\S*, -- &", table.read_text("utf-8"))
     assert r"\textless{}b\textgreater{}\$a\_\%" in table.read_text("utf-8")
+
+
+def test_a_stored_exponent_is_used_only_for_the_same_reading_by_the_same_version(tmp_path):
+    capture = simulate(samples=20_000, seed=1)
+    reading = read_range(capture, settings=ReadingSettings(exponent=True))
+    marked = replace(reading, exponent=77.0)
+
+    def shown(name, stored, **how):
+        holding = replace(capture, readings=(stored.to_stored(),))
+        (page,) = write_report(holding, tmp_path / f"{name}.html", **how)
+        return float(re.search(r"exponent: (\S+) ±", page.read_text("utf-8"))[1])
+
+    assert shown("same", marked) == 77
+    assert shown("old", replace(marked, version="0.0")) == pytest.approx(reading.exponent, abs=1)
+    assert shown("delays", marked, settings=ReadingSettings(delays=(6,))) > 300
 
 
 def test_chaos_adds_the_further_methods(tmp_path):
