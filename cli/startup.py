@@ -30,12 +30,19 @@ def finish(*, with_kernels: bool) -> None:
         return
     _starting = False
     if with_kernels:
-        with _hidden(_PROBED_BY_NUMBA):
-            from ..jit import load_numba
-
-            load_numba()
+        load_numba(precompiling=True)
     gc.freeze()
     gc.enable()
+
+
+def load_numba(*, precompiling: bool) -> None:
+    with _hidden(_PROBED_BY_NUMBA):
+        from .. import jit
+        from . import precompile
+
+        if precompiling:
+            precompile.start_when_needed()
+        jit.first_kernel()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import pytest
 
 import twinscope.analysis
 import twinscope.daq
+from twinscope.analysis.methods.threads import thread_count
 
 PROGRAM = [sys.executable, "-c", "from twinscope.cli.app import main; main()"]
 
@@ -51,3 +52,21 @@ def test_with_no_display_the_bare_command_says_so_and_monitors_until_ctrl_c():
 @pytest.mark.parametrize("package", [twinscope.analysis, twinscope.daq])
 def test_every_public_name_loads_and_is_documented(package):
     assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
+
+
+@pytest.mark.skipif(thread_count() < 2, reason="with one core nothing is compiled in parallel")
+def test_on_a_first_start_a_second_process_compiles_the_search(tmp_path):
+    script = """
+import numpy as np
+from twinscope.cli import startup
+startup.begin()
+startup.finish(with_kernels=True)
+from numba.core import event
+from twinscope.analysis.methods.search.neighbors import k_nearest
+with event.install_recorder("numba:compile") as compiled:
+    found, _ = k_nearest(np.arange(2000.0).reshape(-1, 4) ** 2, 3, theiler=1, queries=[0])
+print(found.tolist(), len(compiled.buffer))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment)
+    assert (done.stdout.strip(), done.stderr) == (b"[[2, 3, 4]] 0", b"")

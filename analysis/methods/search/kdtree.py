@@ -13,6 +13,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
+from ....jit import wait_for_precompiler
 from ..threads import in_parallel, spans, thread_count
 from . import lanes
 from .cloud import MAX_TIME, Cloud, Rows
@@ -59,6 +60,7 @@ class Tree(NamedTuple):
 
 def build_tree(cloud: Cloud, rows: Rows) -> Tree:
     """Arrange some points of a cloud for searching."""
+    wait_for_precompiler()
     tree = _build(cloud, rows, np.float32)
     # Points that float32 cannot separate are compared pair by pair, at a quadratic cost.
     if (_blurred_leaves(tree, cloud) * WIDTH) ** 2 <= 64 * len(rows):
