@@ -11,8 +11,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
-from charset_normalizer import from_path
-
 from ...daq import Capture
 from ...daq.coupling import QUANTITY_KEY, coupling_label
 from ...daq.storage.load import files_of
@@ -184,6 +182,8 @@ def _read_table(path: Path) -> tuple[str, dict[str, str]]:
         raise ValueError(
             f"{path} is no table of couplings. Give a small CSV file, or names, or none."
         )
+    from charset_normalizer import from_path
+
     text = str(from_path(path).best() or "")
     separator = next((sign for sign in "\t;," if sign in text), " ")
     rows = csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True)

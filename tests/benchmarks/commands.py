@@ -21,16 +21,31 @@ CASES = [
     "report run.h5 --out {new}.html",
     "simulate --seconds {seconds} --out {new}.h5",
 ]
+STEPS = "--ohms open,40k,20k,16k,12k,10k,8k,6k,5k,4k,2k,1k --seconds 5 --seed 1"
+# A sweep's capture holds its readings, and the report takes the Lyapunov exponents from those.
+TWELVE_STEPS = {"sweep": f"sweep --unpaced {STEPS}", "simulate": f"simulate {STEPS}"}
+
+
+def twinscope(words, folder):
+    program = shutil.which("twinscope", path=Path(sys.executable).parent)
+    subprocess.run([program, *words], cwd=folder, check=True, capture_output=True)
 
 
 def wall_s(command, folder, seconds=0):
     def run():
         with tempfile.TemporaryDirectory() as fresh:
             words = [w.format(new=Path(fresh, "new"), seconds=seconds) for w in command.split()]
-            program = shutil.which("twinscope", path=Path(sys.executable).parent)
-            subprocess.run([program, *words], cwd=folder, check=True, capture_output=True)
+            twinscope(words, folder)
 
     return measure(run).wall_s
+
+
+def report_beside_analysis(making):
+    with tempfile.TemporaryDirectory() as folder:
+        twinscope([*making.split(), "--out", "run.h5"], folder)
+        analysis_s = wall_s("analyze run.h5", folder)
+        report_s = wall_s("report run.h5 --out {new}.html", folder)
+    return analysis_s, report_s, report_s / analysis_s
 
 
 def main():
@@ -45,6 +60,8 @@ def main():
     names = [case.split(" --out")[0].split(" --seconds")[0] for case in CASES]
     header = ["Command", *(f"2 × {samples:,}" for samples in sizes)]
     print_table("Seconds, best of three", header, list(zip(names, *columns, strict=True)))
+    rows = [(name, *report_beside_analysis(making)) for name, making in TWELVE_STEPS.items()]
+    print_table("Twelve steps of 5 s", ["Written by", "analyze", "report", "Ratio"], rows)
     print(f"\n--help: {wall_s('--help', '.'):.2f} s")
 
 
