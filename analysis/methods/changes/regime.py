@@ -204,6 +204,7 @@ class Regime:
         before, after = means[: 1 - recent - part], means[-recent + part - 1 :]
         # A steady system can wander as far by itself, but slowly.
         abrupt = (after[0] - before[-1]) * shift > _ABRUPT_SHARE * shift**2
+        abrupt &= ~_wandering((before, after), away[-recent - part :], shift, self._channels)
         # Each further channel is another chance of a false alarm. Both tests' ratios have tails
         # like Student's t, which fall with the power of the degrees of freedom.
         caution = max(self._channels - 1, 1) ** (_BLOCKS_A_FREEDOM / len(features))
@@ -211,15 +212,8 @@ class Regime:
         rise, scatter = after.min(axis=0), away[:-recent].std(axis=0)
         rose = rise > np.maximum(self._least_steps, caution * _ERROR_SIGMAS * scatter)
         rose &= abrupt | (rise > _UNMISTAKABLE_RISE)
-
-        scatters = np.array([before.std(axis=0), after.std(axis=0)])
-        scatter = np.sqrt(np.mean(scatters**2, axis=0))
+        scatter = np.sqrt((before.var(axis=0) + after.var(axis=0)) / 2)
         moved = large & abrupt & (np.abs(shift) > caution * _STATISTIC_SIGMAS * scatter)
-        # Between unlocked channels the phase beats or wanders, and half a turn looks like a step.
-        # So a pair's three correlations count only if they are at rest on one side.
-        pairs = slice(len(shift) - 3 * (self._channels - 1), None)
-        at_rest = scatters[:, pairs].reshape(2, 3, -1).max(axis=1).min(axis=0) < STATISTIC_STEP / 2
-        moved[pairs] &= np.tile(at_rest, 3)
 
         is_error = np.arange(len(shift)) < self._channels
         fired = np.where(is_error, rose, moved)
@@ -254,6 +248,31 @@ def _shifts(features: NDArray[np.float64], stops: NDArray[np.int64]) -> NDArray[
     splits = stops - _recent_blocks(stops - firsts)
     newest = (sums[stops] - sums[splits]) / (stops - splits)[:, None]
     return np.asarray(newest - (sums[splits] - sums[firsts]) / (splits - firsts)[:, None])
+
+
+def _wandering(
+    sides: tuple[NDArray[np.float64], ...],
+    lately: NDArray[np.float64],
+    shift: NDArray[np.float64],
+    channels: int,
+) -> NDArray[np.bool_]:
+    """Mark the features whose shift may come from the phase between unlocked channels.
+
+    It beats or wanders, and half a turn looks like a step. So a pair's three correlations count
+    only if they rest on one side. If they have shifted by small moves, the pair's errors do not
+    count either: the forecasts had learnt to lean on the partner's phase.
+    """
+    pairs = slice(len(shift) - 3 * (channels - 1), None)
+    scatters = np.reshape([side[:, pairs].std(axis=0) for side in sides], (2, 3, -1))
+    loose = scatters.max(axis=1).min(axis=0) > STATISTIC_STEP / 2
+    moves = np.diff(lately[:, pairs], axis=0).reshape(len(lately) - 1, 3, -1)
+    largest_move = np.linalg.norm(moves, axis=1).max(axis=0)
+    # An abrupt step that falls inside a block is split in two.
+    gradual = loose & (largest_move < np.linalg.norm(shift[pairs].reshape(3, -1), axis=0) / 2)
+    marks = np.zeros(len(shift), bool)
+    marks[pairs] = np.tile(loose, 3)
+    marks[:channels] = np.append(gradual, False) | np.append(False, gradual)
+    return marks
 
 
 def _middle_range(channel: NDArray[np.float64]) -> NDArray[np.float64]:
