@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...daq.stream import StreamInfo, Volts
-from ..methods.signal.description import describe
 from ..methods.signal.inputs import measured_signals
 from ..methods.synchronization.synchrony import Synchrony, synchrony
 from ..methods.synchronization.synchrony_result import State
@@ -41,7 +40,7 @@ def pair_synchrony(
     reading: Reading, volts: Volts, info: StreamInfo, pair: tuple[int, int]
 ) -> Synchrony:
     """Work out the measures and curves behind a pair's state, from the reading's samples."""
-    description = describe(measured_signals(volts, info))
+    of_pair = replace(info, channels=tuple(info.channels[channel] for channel in pair))
     channels = tuple(reading.subspace.channels[channel] for channel in pair)
     embedding = replace(reading.subspace, channels=channels)
-    return synchrony(description.select(*pair), embedding=embedding)
+    return synchrony(measured_signals(volts[list(pair)], of_pair), embedding=embedding)

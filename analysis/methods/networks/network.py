@@ -1,6 +1,6 @@
 """The state of every pair of channels, and the groups that are synchronized."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +13,10 @@ from ..result import Record, Result
 from ..search.neighbors import k_nearest
 from ..signal.description import Describable, Description, describe
 from ..signal.trace import complete, spread_times
+from ..synchronization.oscillator import Oscillators
 from ..synchronization.states import STATE_KEYS, SYNCHRONIZED, rank
-from ..synchronization.synchrony import synchrony
-from ..synchronization.synchrony_result import STATES, State, Synchrony
+from ..synchronization.synchrony import synchrony_of
+from ..synchronization.synchrony_result import STATES, State
 from ..threads import in_parallel
 
 if TYPE_CHECKING:
@@ -107,35 +108,41 @@ def network_synchrony(
 ) -> Network:
     """Name the state of every pair, as `synchrony` does of one, and find the groups.
 
-    Among many channels, a pair of which neither tells anything of the other is "none" at once.
+    Among many channels, rhythms of which neither tells anything of the other are "none" at once.
     """
     description = describe(signals, rate_hz=rate_hz)
     count = len(description.channels)
     if count < 2:
         raise ValueError("Synchronization is between two channels or more, and there is only one.")
+    oscillators, usable = Oscillators(description, embedding), description.usable
     pairs = list(combinations(range(count), 2))
     if count > _MOST_UNSCREENED:
         related = _cross_mapping(description) > _LEAST_CROSS_MAPPING
-        pairs = [(a, b) for a, b in pairs if related[a, b] or related[b, a]]
+        # Without a rhythm, a signal tells nothing of its own copy after a long lag.
+        forgetful = {c for c in usable if not _has_rhythm(oscillators, c)}
+        pairs = [(a, b) for a, b in pairs if related[a, b] or related[b, a] or {a, b} <= forgetful]
 
-    def examine(pair: tuple[int, int]) -> Synchrony:
-        own = embedding and replace(embedding, channels=tuple(embedding.channels[c] for c in pair))
-        return synchrony(description.select(*pair), embedding=own)
+    def examine(pair: tuple[int, int]) -> tuple[State, tuple[float | None, float | None]]:
+        found = synchrony_of(oscillators, *pair)
+        return found.state, found.cycles_per_sample
 
-    found = in_parallel(examine, pairs)
     states: list[list[State]] = [
         ["complete" if a == b else "none" for b in range(count)] for a in range(count)
     ]
-    usable = description.usable
     cycles = [
         1 / usable[c].period if c in usable and usable[c].is_flow else None for c in range(count)
     ]
-    for (first, second), pair in zip(pairs, found, strict=True):
-        states[first][second] = states[second][first] = pair.state
-        for channel, counted in zip((first, second), pair.cycles_per_sample, strict=True):
+    for (first, second), (state, rates) in zip(pairs, in_parallel(examine, pairs), strict=True):
+        states[first][second] = states[second][first] = state
+        for channel, counted in zip((first, second), rates, strict=True):
             cycles[channel] = counted or cycles[channel]
     names = tuple(channel.name for channel in description.channels)
     return Network(names, tuple(map(tuple, states)), tuple(cycles))
+
+
+def _has_rhythm(oscillators: Oscillators, channel: int) -> bool:
+    _, (alone,) = oscillators.stretches(channel)
+    return alone.carrier.stands_out
 
 
 def _cross_mapping(description: Description) -> NDArray[np.float64]:

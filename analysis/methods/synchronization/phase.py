@@ -1,11 +1,16 @@
 """Phases of two oscillations, and whether they are locked (Rosenblum, Pikovsky, Kurths 1996)."""
 
+import cmath
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..signal.spectrum import fast_length
+from ..regression import fit, fitted
+from ..signal.spectrum import fast_length, hann
+from ..signal.trace import spread_times
+from .transform import Transform
 
 TURN = 2 * np.pi
 # The filter has not settled this close to either end of the record.
@@ -43,38 +48,43 @@ class Phases:
         return self.cycles / float(self.samples[-1] - self.samples[0])
 
 
-def phases(pair: NDArray[np.float64], periods: tuple[float, float]) -> Phases:
-    """Take each phase from the analytic signal of a broad band around its own frequency.
+def grid_points(transform: Transform, shortest_period: float) -> int:
+    """Return how many points, over the transform's length, a pair's phases are taken at."""
+    return fast_length(int(_POINTS_A_CYCLE * transform.length / shortest_period))
+
+
+def unwrapped_phase(transform: Transform, period: float, points: int) -> NDArray[np.float64]:
+    """Take the phase from the analytic signal of a broad band around the signal's frequency.
 
     The band leaves out harmonics, drift and the small loops that a raw Hilbert phase miscounts.
     """
-    length = fast_length(pair.shape[1])
-    points = fast_length(int(_POINTS_A_CYCLE * length / min(periods)))
-    transform = np.fft.rfft(pair, length)[:, :points]
-    detuning = np.arange(transform.shape[1]) / length * np.array(periods)[:, None] - 1
-    analytic = np.fft.ifft(transform * np.exp(-((detuning / 0.4) ** 4)), points)
-    samples = np.arange(points) * (length / points)
-    edge = _EDGE_CYCLES * max(periods)
-    inside = (samples >= edge) & (samples < pair.shape[1] - edge)
-    analytic = analytic[:, inside]
+    band = transform.coefficients[:points]
+    detuning = np.arange(len(band)) * (period / transform.length) - 1
+    analytic = np.fft.ifft(band * np.exp(-np.square(np.square(detuning / 0.4))), points)
+    angles = np.angle(analytic[: points * transform.samples // transform.length])
     # Unwrapping around the expected advance keeps a fast quarter turn from reading as backward.
-    advance = (TURN * length / points / np.array(periods))[:, None]
-    steps = np.angle(analytic[:, 1:] * analytic[:, :-1].conj() * np.exp(-1j * advance)) + advance
-    radians = np.cumsum(np.hstack([np.angle(analytic[:, :1]), steps]), axis=1)
-    return Phases(samples[inside], radians)
+    advance = TURN * transform.length / points / period
+    angles[1:] += TURN * np.round((advance - np.diff(angles)) / TURN).cumsum()
+    return angles
 
 
-def locking(difference: NDArray[np.float64]) -> float:
-    """Return the phase-locking value: 1 for a constant difference, 0 for an even spread."""
-    return float(abs(np.exp(1j * difference).mean()))
+def settled(radians: list[NDArray[np.float64]], spacing: float, longest_period: float) -> Phases:
+    """Pair two phases whose points lie `spacing` samples apart, without their ends."""
+    edge = math.ceil(_EDGE_CYCLES * longest_period / spacing)
+    samples = spacing * np.arange(edge, len(radians[0]) - edge, dtype=np.float64)
+    return Phases(samples, np.array([phase[edge:-edge] for phase in radians]))
 
 
-def count_slips(difference: NDArray[np.float64]) -> int:
-    """Count the whole turns, in either direction, by which one phase left the other behind."""
-    turns = (difference - np.angle(np.exp(1j * difference).mean())) / TURN
+def locking_and_slips(difference: NDArray[np.float64]) -> tuple[float, int]:
+    """Return the phase-locking value, and count the whole turns slipped in either direction."""
+    turns = difference / TURN
+    # Single precision is ample within a turn, and its sine is many times faster.
+    within = (TURN * (turns - np.round(turns))).astype(np.float32)
+    mean = complex(*(wave(within).mean(dtype=np.float64) for wave in (np.cos, np.sin)))
+    turns -= cmath.phase(mean) / TURN
     levels = np.round(turns)
     visited = levels[np.abs(turns - levels) <= 1 - _SLIP_TURNS]
-    return int(np.abs(np.diff(visited)).sum())
+    return min(abs(mean), 1.0), int(np.abs(np.diff(visited)).sum())
 
 
 def locking_evidence(found: Phases) -> tuple[float, float]:
@@ -88,10 +98,13 @@ def locking_evidence(found: Phases) -> tuple[float, float]:
     Returns the shared wander, in standard errors, and the share of phase-randomised surrogates
     whose slow fluctuations would agree as well.
     """
-    rates = np.diff(found.radians)
+    # Of a length whose transform is quick; the taper would hide most of the ends that this drops.
+    steps = len(found.samples) - 1
+    spare = steps % (1 << max(steps.bit_length() - 6, 0))
+    rates = np.diff(found.radians)[:, spare // 2 :][:, : steps - spare]
     rates -= rates.mean(axis=1, keepdims=True)
-    first, second = np.fft.rfft(rates * np.hanning(rates.shape[1]))
-    cross = (first * second.conj())[1 : int(found.cycles.min() / 2)]
+    first, second = np.fft.rfft(rates * hann(rates.shape[1]))
+    cross = (first * second.conj())[1 : int(found.cycles.min() * rates.shape[1] / steps / 2)]
     # Two perfect clocks differ only by rounding, whose agreement means nothing.
     rates_rad = TURN * np.arange(1, len(cross) + 1) / rates.shape[1]
     faintest = rates.shape[1] * (_FAINTEST_JITTER_RAD * rates_rad) ** 2
@@ -124,7 +137,8 @@ def _slow_agreement(angles: NDArray[np.complex128]) -> float:
 def _smoothness(angles: NDArray[np.complex128]) -> float:
     """Compare, in standard errors, rates that are near but not tied together by the taper."""
     gaps = range(3, min(19, len(angles) // 2))
-    total = sum((angles[gap:] * angles[:-gap].conj()).real.sum() for gap in gaps)
+    parts = np.ascontiguousarray(angles).view(np.float64)
+    total = sum(np.einsum("i,i", parts[2 * gap :], parts[: -2 * gap]) for gap in gaps)
     return float(total / np.sqrt(1.5 * sum(len(angles) - gap for gap in gaps) + 1))
 
 
@@ -135,10 +149,9 @@ def drift_rad(difference: NDArray[np.float64]) -> float:
 
 def error_from_phase_alone(found: Phases, source: int, target: NDArray[np.float64]) -> float:
     """Return the r.m.s. error of telling `target` from nothing but channel `source`'s phase."""
-    random = np.random.default_rng(0)
-    times = random.uniform(found.samples[0], found.samples[-1], _FITTED_POINTS).astype(np.int64)
-    angles = np.interp(times, found.samples, found.radians[source])[:, None]
-    waves = np.exp(1j * angles * np.arange(_HARMONICS + 1))
-    design = np.hstack([waves.real, waves.imag[:, 1:]])
-    weights = np.linalg.lstsq(design.T @ design, design.T @ target[times])[0]
-    return float(np.std(target[times] - design @ weights))
+    first, last = found.samples[[0, -1]]
+    times = (first + spread_times(last - first, _FITTED_POINTS)).astype(np.int64)
+    wave = np.exp(1j * np.interp(times, found.samples, found.radians[source]))
+    waves = np.vander(wave, _HARMONICS + 1, increasing=True).T
+    terms, wanted = np.vstack([waves.real, waves.imag[1:]]), target[None, times]
+    return float(np.std(wanted - fitted(fit(terms, wanted, ridge=1e-6), terms)))

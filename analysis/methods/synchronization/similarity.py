@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..signal.spectrum import fast_length
+from .transform import SPARE_LAGS
 
 _STEPS_A_SAMPLE = 32
-_TAPS = 12
+_TAPS = SPARE_LAGS - 1
 _PEAKS_TRIED = 8
-_LONGEST_LAG_SHARE = 0.2
 _SHOWN_PERIODS = 1.5
 _MOST_SHOWN_LAGS = 2000
 
@@ -31,15 +29,15 @@ class Similarity:
     """True if the second signal was turned over, since only then does it match."""
 
 
-def similarity(pair: NDArray[np.float64], period: float, match: float) -> Similarity:
-    """Compare a standardised pair at every lag, up to a fifth of its length.
+def similarity(correlation: NDArray[np.float64], period: float, match: float) -> Similarity:
+    """Find the best lag in a pair's `Transform.correlation`.
 
     The best lag is sought within half a period, since the function repeats nearly every period.
     A longer lag is taken only if it alone brings the function below `match`.
     """
-    reach = max(int(_LONGEST_LAG_SHARE * pair.shape[1]), 2 * _TAPS)
-    correlation = _correlation(pair, reach + _TAPS + 1)
-    zero, span = len(correlation) // 2, min(int(np.ceil(period / 2)), reach)
+    zero = len(correlation) // 2
+    reach = zero - SPARE_LAGS
+    span = min(int(np.ceil(period / 2)), reach)
 
     best, best_lag = _best_near(correlation, 0, span)
     turned, turned_lag = _best_near(-correlation, 0, span)
@@ -49,7 +47,8 @@ def similarity(pair: NDArray[np.float64], period: float, match: float) -> Simila
     )
     if inverted:
         correlation, best, best_lag = -correlation, turned, turned_lag
-    if best >= match:
+    # Sampling can lower a peak, but even that of white noise only to 2/π of its height.
+    if best >= match and _distance(np.pi / 2 * correlation.max()) < match:
         far = _best_peak(correlation, -reach, reach)
         if far[0] < match and far[0] < best / 2:
             best, best_lag = far
@@ -92,24 +91,9 @@ def _distance(correlation: NDArray[np.float64] | float) -> NDArray[np.float64]:
     return np.asarray(np.sqrt(2 * np.maximum(1 - correlation, 0)))
 
 
-def _correlation(pair: NDArray[np.float64], reach: int) -> NDArray[np.float64]:
-    """Correlate at lags −reach ... reach, each scaled by the power of the samples that overlap."""
-    length = fast_length(pair.shape[1] + reach)
-    first, second = np.fft.rfft(pair, length)
-    lags = np.arange(-reach, reach + 1)
-    products = np.fft.irfft(first.conj() * second, length)[lags]
-    squares = pair**2
-    start = np.zeros((2, 1))
-    total = squares.sum(axis=1, keepdims=True)
-    no_head = total - np.hstack([start, np.cumsum(squares[:, :reach], axis=1)])
-    no_tail = total - np.hstack([start, np.cumsum(squares[:, : -reach - 1 : -1], axis=1)])
-    power = np.concatenate([(no_head[0] * no_tail[1])[:0:-1], no_tail[0] * no_head[1]])
-    return np.asarray(products / np.sqrt(np.maximum(power, 1e-12)))
-
-
 def _peak_between_samples(around: NDArray[np.float64]) -> tuple[float, float]:
     """Find the top within a sample of the middle value, by band-limited interpolation."""
-    curve = (sliding_window_view(around[1:-1], 2 * _TAPS) @ _sinc_weights()).ravel()
+    curve = (np.array([around[1:-2], around[2:-1]]) @ _sinc_weights()).ravel()
     top = int(np.argmax(curve))
     if top in (0, len(curve) - 1):
         return top / _STEPS_A_SAMPLE - 1, float(curve[top])

@@ -1,19 +1,15 @@
 """Names the strongest kind of synchronization that holds between two signals."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..signal.arrays import standardized
 from ..signal.description import Describable, Description, describe
-from ..signal.gaps import longest_stretch
-from ..signal.quality import is_flat
-from ..signal.spectrum import FEWEST_CYCLES, Carrier, carrier
+from ..signal.spectrum import FEWEST_CYCLES
 from . import phase
-from .interdependence import mapping_error
+from .oscillator import Oscillator, Oscillators, phases_of
 from .similarity import similarity
 from .synchrony_result import State
 from .synchrony_result import Synchrony as Synchrony
@@ -23,8 +19,6 @@ if TYPE_CHECKING:
 
 _FEWEST_SAMPLES = 500
 _CHART_POINTS = 2000
-# A chaotic flow needs three coordinates alone, even if fewer do beside its partner's.
-_FEWEST_DIMENSIONS = 3
 
 # docs/validation/synchrony.md gives the values measured on either side of each limit.
 _SAME_SIGNAL = 0.1
@@ -35,30 +29,8 @@ _LOCKING = 0.65
 _SLIPS_A_CYCLE = 0.002
 _SHARED_WANDER, _SURROGATE_P = 3.5, 1e-4
 _CLOCK_DRIFT_RAD = 0.03
-# More noise than this widens no limit, or anything would match.
-_MOST_NOISE = 0.22
 
 _Hold: TypeAlias = Literal["no phase", "slipping", "wandering", "unproven", "locked"]
-
-
-@dataclass(frozen=True, slots=True)
-class _Oscillator:
-    carrier: Carrier
-    period: float
-    dimension: int
-    delay: int
-    periodic: bool
-    is_white: bool
-    noise_share: float
-    """Of the variance."""
-
-    @property
-    def span(self) -> int:
-        return (self.dimension - 1) * self.delay
-
-    @property
-    def theiler(self) -> int:
-        return 4 * self.delay
 
 
 def synchrony(
@@ -76,85 +48,60 @@ def synchrony(
     description = describe(signals, rate_hz=rate_hz)
     if (count := len(description.channels)) != 2:
         raise ValueError(f"Synchronization is between two channels, not {count}; choose two.")
+    return synchrony_of(Oscillators(description, embedding), 0, 1)
+
+
+def synchrony_of(oscillators: Oscillators, *channels: int) -> Synchrony:
+    """Name the state of two of the channels. The reason calls them channels 1 and 2."""
+    description = oscillators.description.select(*channels)
     blank = Synchrony("none", "", description.rate_hz, description.samples)
-    waveforms = [one.waveform for one in description.channels if one.waveform]
     for number, one in enumerate(description.channels, start=1):
         if one.refusal and (one.refusal.cause == "mains hum" or not one.waveform):
             why = f"Channel {number} is {one.refusal.reason}."
             return replace(blank, reason="Too short." if one.refusal.cause == "too short" else why)
-    start, pair = longest_stretch(np.array([one.values for one in waveforms]))
-    blank = replace(blank, samples=pair.shape[1])
-    if reason := _why_unusable(pair):
-        return replace(blank, reason=reason)
-    pair = standardized(pair)
-    oscillators = [_oscillator(pair[c], description, c, embedding) for c in (0, 1)]
-    if reason := _why_no_dynamics(pair.shape[1], oscillators):
-        return replace(blank, reason=reason)
+    start, pair = oscillators.stretches(*channels)
+    first, second = pair
+    samples = len(first.values)
+    if reason := _why_unusable(pair, samples):
+        return replace(blank, samples=samples, reason=reason)
 
-    period = max(one.period for one in oscillators)
-    same = math.sqrt(_SAME_SIGNAL**2 + sum(one.noise_share for one in oscillators))
-    alike = similarity(pair, period, same)
+    period = max(first.period, second.period)
+    same = math.sqrt(_SAME_SIGNAL**2 + first.noise_share + second.noise_share)
+    alike = similarity(first.transform.correlation(second.transform), period, same)
     if abs(alike.best_lag) > period:
-        pair = _aligned(pair, round(alike.best_lag))
+        lag = round(alike.best_lag)
+        first = first.part(max(-lag, 0), samples - abs(lag))
+        second = second.part(max(lag, 0), samples - abs(lag))
     result = replace(
         blank,
+        samples=samples,
         similarity_at_zero=alike.at_zero,
         best_similarity=alike.best,
         best_lag_samples=alike.best_lag,
         inverted=alike.inverted,
         similarity_curve=np.array([alike.lags, alike.values]),
-        mapping_errors=(_mapping(pair, oscillators[0]), _mapping(pair[::-1], oscillators[1])),
+        mapping_errors=(_mapping_error(first, second), _mapping_error(second, first)),
     )
-    first, second = (one.carrier for one in oscillators)
-    found = None
-    if first.stands_out and second.stands_out:
-        found = phase.phases(pair, (first.period_samples, second.period_samples))
+    if found := phases_of(first, second):
         result = _with_phases(result, found, start)
     mapped = [
         source
-        for source, error in enumerate(result.mapping_errors)
-        if _is_mapped(error, source, pair[1 - source], oscillators[1 - source], found)
+        for source, target in enumerate((second, first))
+        if _is_mapped(result.mapping_errors[source], source, target, found)
     ]
-    hold = _hold(result, same, oscillators, found)
-    state, reason = _name(result, same, mapped, hold)
+    state, reason = _name(result, same, mapped, _hold(result, same, description, found))
     if alike.inverted:
         reason += " One of them is inverted: check the probes' polarity."
     return replace(result, state=state, reason=reason)
 
 
-def _why_unusable(pair: NDArray[np.float64]) -> str | None:
-    if pair.shape[1] < _FEWEST_SAMPLES:
-        return f"Too short: {_FEWEST_SAMPLES} unbroken samples are needed, not {pair.shape[1]}."
-    for number, channel in enumerate(pair, start=1):
-        if is_flat(channel):
+def _why_unusable(pair: list[Oscillator], samples: int) -> str | None:
+    if samples < _FEWEST_SAMPLES:
+        return f"Too short: {_FEWEST_SAMPLES} unbroken samples are needed, not {samples}."
+    for number, one in enumerate(pair, start=1):
+        if one.is_flat:
             return f"Channel {number} is flat."
-    return None
-
-
-def _oscillator(
-    signal: NDArray[np.float64],
-    description: Description,
-    channel: int,
-    embedding: "SubspaceDimensions | None",
-) -> _Oscillator:
-    described, motion = description.channels[channel], description.motions.get(channel)
-    waveform = described.waveform
-    assert waveform is not None
-    noise = (described.noise or 0.0) * waveform.is_flow
-    kind = motion and motion.kind
-    return _Oscillator(
-        carrier(signal),
-        waveform.period if waveform.cycles else len(signal),
-        max((embedding and embedding.dimensions[channel]) or 0, _FEWEST_DIMENSIONS),
-        embedding.delays[channel] if embedding else waveform.own_delay,
-        kind == "periodic",
-        kind == "noise-like" and not waveform.is_flow,
-        noise**2 if noise < _MOST_NOISE else 0.0,
-    )
-
-
-def _why_no_dynamics(samples: int, oscillators: list[_Oscillator]) -> str | None:
-    for number, one in enumerate(oscillators, start=1):
+    for number, one in enumerate(pair, start=1):
         needed = math.ceil(FEWEST_CYCLES * one.period)
         if samples < needed:
             return (
@@ -166,21 +113,8 @@ def _why_no_dynamics(samples: int, oscillators: list[_Oscillator]) -> str | None
     return None
 
 
-def _aligned(pair: NDArray[np.float64], lag: int) -> NDArray[np.float64]:
-    kept = pair.shape[1] - abs(lag)
-    return np.array([pair[0, max(-lag, 0) :][:kept], pair[1, max(lag, 0) :][:kept]])
-
-
-def _mapping(pair: NDArray[np.float64], source: _Oscillator) -> float | None:
-    error = mapping_error(
-        pair[0],
-        pair[1],
-        dimension=source.dimension,
-        delay=source.delay,
-        offset=source.span if source.delay == 1 else source.span // 2,
-        theiler=source.theiler,
-    )
-    return None if math.isnan(error) else error
+def _mapping_error(source: Oscillator, target: Oscillator) -> float | None:
+    return source.neighbor_map.error(target.values) if source.neighbor_map else None
 
 
 def _with_phases(result: Synchrony, found: phase.Phases, start: int) -> Synchrony:
@@ -188,12 +122,13 @@ def _with_phases(result: Synchrony, found: phase.Phases, start: int) -> Synchron
     step = 1 + len(difference) // _CHART_POINTS
     cycles = difference[::step] / phase.TURN
     first, second = found.cycles_per_sample.tolist()
+    locking, slips = phase.locking_and_slips(difference)
     wander, surrogate_p = phase.locking_evidence(found)
     return replace(
         result,
         cycles_per_sample=(first, second),
-        phase_locking=phase.locking(difference),
-        slips=phase.count_slips(difference),
+        phase_locking=locking,
+        slips=slips,
         shared_wander=wander,
         surrogate_p=surrogate_p,
         phase_curve=np.array([start + found.samples[::step], cycles - round(cycles[0])]),
@@ -201,28 +136,18 @@ def _with_phases(result: Synchrony, found: phase.Phases, start: int) -> Synchron
 
 
 def _is_mapped(
-    error: float | None,
-    source: int,
-    target: NDArray[np.float64],
-    of_target: _Oscillator,
-    found: phase.Phases | None,
+    error: float | None, source: int, target: Oscillator, found: phase.Phases | None
 ) -> bool:
     """Locked phases alone tell most of a signal, so a mapping must also tell most of the rest."""
-    if error is None:
+    if error is None or (beyond_noise := error**2 - target.noise_share) >= _MAPPED**2:
         return False
-    limit = _MAPPED
-    if found is not None:
-        rest = phase.error_from_phase_alone(found, source, target) ** 2 - of_target.noise_share
-        limit = min(limit, max(_MAPPED_BEYOND_PHASE * math.sqrt(max(rest, 0)), _MAPPED_EXACTLY))
-    return error**2 - of_target.noise_share < limit**2
+    if found is None or beyond_noise < _MAPPED_EXACTLY**2:
+        return True
+    rest = phase.error_from_phase_alone(found, source, target.values) ** 2 - target.noise_share
+    return beyond_noise < _MAPPED_BEYOND_PHASE**2 * rest
 
 
-def _hold(
-    result: Synchrony,
-    same: float,
-    oscillators: list[_Oscillator],
-    found: phase.Phases | None,
-) -> _Hold:
+def _hold(result: Synchrony, same: float, pair: Description, found: phase.Phases | None) -> _Hold:
     """Say whether the phases hold each other."""
     if found is None:
         return "no phase"
@@ -233,7 +158,7 @@ def _hold(
     if (result.shared_wander or 0) >= _SHARED_WANDER or (result.surrogate_p or 0) < _SURROGATE_P:
         return "locked"
     # Limit cycles have no wander to share, so for them a constant difference has to do.
-    periodic = (one.periodic for one in oscillators)
+    periodic = (c in pair.motions and pair.motions[c].kind == "periodic" for c in (0, 1))
     steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
     return (
         "locked"

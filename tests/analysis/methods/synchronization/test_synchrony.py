@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests import signals as known
 from tests.benchmarks.synchrony import pair, twins
 from twinscope.analysis import subspace_dimensions, synchrony
-from twinscope.analysis.methods.synchronization.phase import count_slips
+from twinscope.analysis.methods.synchronization.phase import locking_and_slips
 from twinscope.analysis.workflows.reading import prepared_signals
 from twinscope.daq.simulation.digitizer import Digitizer
 from twinscope.daq.simulation.simulate import simulate
@@ -57,7 +57,7 @@ def test_slips_are_the_beat_between_the_frequencies():
 def test_slips_count_in_both_directions_but_jitter_does_not():
     turns = np.interp(np.arange(900), [0, 200, 220, 500, 520, 900], [0, 0, 1, 1, 0, 0])
     turns[700:705] = 0.6
-    assert count_slips(2 * np.pi * turns + 3.0) == 2
+    assert locking_and_slips(2 * np.pi * turns + 3.0)[1] == 2
 
 
 def test_uncoupled_twins_are_not_synchronized_though_their_phases_stay_together():
