@@ -151,7 +151,7 @@ class Regime:
         older = self._features[-_KEPT_BLOCKS:]
         self._features = np.vstack([older, self._features_of(copies)])
         stops = len(older) + 1 + np.arange(len(starts))
-        stepped = (np.abs(_shifts(self._features, stops)) > self._least_steps).any(axis=1)
+        stepped = (np.abs(_shifts(self._features, stops)) - self._least_steps).max(axis=1) > 0
         step, count = None, 0
         while step is None and count < len(starts):
             self._starts.append(int(starts[count]))
