@@ -39,6 +39,17 @@ class TableLayout:
     def filled(self) -> tuple[int, ...]:
         return tuple(sorted(self.numeric + self.timestamps))
 
+    @cached_property
+    def regular_rows(self) -> re.Pattern[bytes]:
+        """Matches a run of lines that have the usual cells, with digits where numbers belong."""
+        separator, decimal = map(re.escape, (self.notation.separator, self.notation.decimal))
+        number, other, margin = rf'[-+\deE" {decimal}]++(?<=[\d" ])', rf"[^{separator}\r\n]*+", ""
+        if self.notation.separator == BLANKS:
+            number, other = rf"[-+\deE{decimal}]++(?<=\d)", r"\S++"
+            separator, margin = r"[ \t]++", r"[ \t]*+"
+        row = separator.join(number if at in self.numeric else other for at in range(self.width))
+        return re.compile(rf"(?<![^\r\n])(?:{margin}{row}{margin}(?:\r\n?|\n))++".encode())
+
     def is_labelled(self, row: list[str]) -> bool:
         """Tell whether a row opens with words, where the rows of samples have none."""
         first = self.filled[0]

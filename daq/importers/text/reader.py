@@ -24,7 +24,7 @@ from .cells import Notation, is_comment, is_cut_short, split_lines
 from .header import Header, read_header
 from .labelled import LabelledLines, labelled_lines
 from .layout import NoTableError, TableLayout, find_layout
-from .rows import RowParser, whole_lines
+from .rows import RowParser
 
 _HEAD_BYTES = 2**17
 _HEAD_LINES = 1200
@@ -65,7 +65,7 @@ def _read(
     origin = file.tell()
     head = file.read(_HEAD_BYTES)
     if len(head) == _HEAD_BYTES:
-        head = head[: whole_lines(head, 0, _HEAD_BYTES)]
+        head = head[: _whole_lines(head)]
     lines = split_lines(head.decode(encoding, "replace"))[:_HEAD_LINES]
     if not labelled and (found := labelled_lines(lines, decimal)):
         file.seek(origin)
@@ -124,9 +124,18 @@ def _chunks(file: IO[bytes], offset: int, size: int) -> Iterator[tuple[int, memo
         file.seek(offset)
         data = file.read(min(_CHUNK_BYTES, size - offset))
         is_last = len(data) < _CHUNK_BYTES or offset + len(data) == size
-        length = len(data) if is_last else whole_lines(data, 0, len(data))
+        length = len(data) if is_last else _whole_lines(data)
         yield offset, memoryview(data)[:length], is_last
         offset = size if is_last else offset + length
+
+
+def _whole_lines(data: bytes) -> int:
+    """Return how many of the bytes make up whole lines."""
+    if stop := data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1:
+        return stop
+    raise CaptureError(
+        f"it has a line of more than {len(data):,} characters; save it with a row a sample"
+    )
 
 
 def _line_at(file: IO[bytes], offset: int) -> int:

@@ -19,8 +19,8 @@ from .header import Header
 from .layout import TableLayout, unreadable_cell
 from .settings import Settings
 
-# A chunk with one odd row is cut down to this before it is taken row by row.
-_TIDY_BYTES = 2**17
+# Between odd rows, fewer regular ones than this are quicker taken row by row.
+_SHORTEST_RUN_BYTES = 1024
 # Each holds a chunk in memory, and more would only wait for the disk.
 _MOST_THREADS = 4
 # These may be in every other row. Arrow's spellings are as long, so offsets hold.
@@ -88,26 +88,27 @@ class RowParser:
         self, offset: int, data: memoryview, is_last: bool, converted: list[Converted] | None
     ) -> None:
         if converted is not None:
-            if any(empty is None or not empty.all() for _, empty in converted):
-                self._judge_words(self.rows)
-            self._add(converted)
-            return
+            return self._add(converted)
         whole, start = bytes(data), 0
         for mark, spelling in _RESPELLED.items():
             if mark in whole:
                 data = memoryview(whole.replace(mark, spelling))
-                self._take(offset, data, is_last, self._convert(data))
-                return
-        if len(whole) <= 2 * _TIDY_BYTES:
-            self._parse_tidied(whole.decode(self.encoding, "replace"), offset, is_last)
-            return
-        while rest := len(whole) - start:
-            stop = start + (rest if rest <= _TIDY_BYTES else whole_lines(whole, start, _TIDY_BYTES))
-            part, is_end = data[start:stop], is_last and stop == len(whole)
-            self._take(offset + start, part, is_end, self._convert(part))
-            start = stop
+                return self._take(offset, data, is_last, self._convert(data))
+        for run in self.layout.regular_rows.finditer(whole):
+            if len(run[0]) > _SHORTEST_RUN_BYTES and (
+                found := self._convert(data[slice(*run.span())])
+            ):
+                self._take_singly(whole[start : run.start()], offset + start, is_last=False)
+                self._add(found)
+                start = run.end()
+        return self._take_singly(whole[start:], offset + start, is_last=is_last)
 
     def _add(self, converted: list[Converted]) -> None:
+        if any(empty is None or not empty.all() for _, empty in converted):
+            self._judge_words(self.rows)
+        self._store(converted)
+
+    def _store(self, converted: list[Converted]) -> None:
         for at, (numbers, empty) in zip(self.columns, converted, strict=True):
             self.numbers[at].append(numbers)
             self.filled_cells[at] += len(numbers) if empty is None else int(np.sum(~empty))
@@ -120,7 +121,7 @@ class RowParser:
         """Return the columns, or `None` if the chunk must be taken row by row."""
         layout = self.layout
         if layout.timestamps:
-            if len(data) <= 2 * _TIDY_BYTES:
+            if self.file_bytes < _REPAYS_KERNEL_BYTES:
                 return None  # Row by row is quicker than loading Arrow's text functions.
         elif self.file_bytes >= _REPAYS_KERNEL_BYTES and (
             "numba" in sys.modules or self.bytes_in_all_files >= _REPAYS_NUMBA_BYTES
@@ -143,8 +144,8 @@ class RowParser:
 
         return arrow_rows(data, layout, self.columns)
 
-    def _parse_tidied(self, text: str, offset: int, is_last: bool) -> None:
-        layout, columns = self.layout, self.columns
+    def _take_singly(self, data: bytes, offset: int, *, is_last: bool) -> None:
+        layout, columns, text = self.layout, self.columns, data.decode(self.encoding, "replace")
         lines = split_lines(text.replace("\0", "").replace("\x1a", ""))
         rows = layout.notation.split(lines)
         tidy: list[list[str | None]] = []
@@ -174,7 +175,7 @@ class RowParser:
                 self._judge_words(self.rows + len(tidy))
             tidy.append(cells if any(cells) or layout.width > 1 else ["nan"] * len(cells))
         if tidy:
-            self._add([_converted(column) for column in zip(*tidy, strict=True)])
+            self._store([_converted(column) for column in zip(*tidy, strict=True)])
 
     def _cell(self, at: int, cell: str) -> str | None:
         """Respell a cell for `float`, or give `None` if it is unreadable."""
@@ -221,16 +222,6 @@ class RowParser:
                 raise unreadable_cell(self.line_at(offset) + line, row[kinds.index("text")])
         if row_index:
             self.headings[row_index] = Settings([row for _, _, row in words], self.layout.notation)
-
-
-def whole_lines(data: bytes, start: int, size: int) -> int:
-    """Return how many of `size` bytes from `start` make up whole lines."""
-    stop = data.rfind(b"\n", start, start + size) + 1 or data.rfind(b"\r", start, start + size) + 1
-    if not stop:
-        raise CaptureError(
-            f"it has a line of more than {size:,} characters; save it with a row a sample"
-        )
-    return stop - start
 
 
 def _converted(cells: Sequence[str | None]) -> Converted:

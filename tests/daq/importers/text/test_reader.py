@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from twinscope.daq import CaptureError, load
 from twinscope.daq.importers.options import AmbiguousFileError
 from twinscope.daq.importers.text import reader as text_importer
+from twinscope.daq.importers.text.rows import RowParser
 
 from ..damage import damaged
 from ..tables import ROWS, SIGNALS, assert_signals, body
@@ -97,6 +98,25 @@ def test_damaged_text_gives_a_capture_or_one_line(tmp_path):
         except CaptureError as error:
             outcomes.add(str(error).count("\n") or "refused")
     assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize("separator", [",", "\t", "  "])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_only_the_odd_rows_are_taken_one_by_one(read, monkeypatch, separator, end):
+    signals = np.round(np.random.default_rng(0).normal(size=(2, 3000)), 4)
+    lines = [separator.join(map(str, row)) for row in signals.T]
+    for n, word in ((500, "Overload"), (1500, "-"), (2999, "OVF")):
+        lines[n], signals[0, n] = f"{word}{separator}{signals[1, n]}", np.nan
+    lines.insert(2000, "# the door was opened")
+    singly, take = [], RowParser._take_singly
+    monkeypatch.setattr(
+        RowParser, "_take_singly", lambda *a, **k: singly.append(len(a[1])) or take(*a, **k)
+    )
+    assert_signals(read(end.join([*lines, ""])), signals)
+    assert sum(singly) < 100
+    lines[2500] = f"1{separator}1.2.3"
+    with pytest.raises(CaptureError, match=r"line 2501: '1\.2\.3'"):
+        read(end.join(lines))
 
 
 def test_a_long_file_is_read_in_chunks_of_which_few_need_tidying(read, monkeypatch):
