@@ -16,9 +16,9 @@ from .recent import Stretch as Stretch
 from .recording import Recording as Recording
 from .simulation.digitizer import Digitizer as Digitizer
 from .simulation.lyapunov import kaplan_yorke_dimension as kaplan_yorke_dimension
+from .simulation.lyapunov import lyapunov_from_equations as lyapunov_from_equations
 from .simulation.lyapunov import lyapunov_spectrum as lyapunov_spectrum
 from .simulation.network import simulate_network as simulate_network
-from .simulation.simulate import lyapunov_from_equations as lyapunov_from_equations
 from .simulation.simulate import simulate as simulate
 from .simulation.systems import DivergenceError as DivergenceError
 from .sources.address import open_source as open_source

@@ -244,11 +244,8 @@ class Recording:
             skipped = stretch.start + stretch.missed_samples - last.stop - last.first.missed_samples
             recoupled = segment.resistance_ohm != last.first.segment.resistance_ohm
             cause = "coupling" if self._held and recoupled else segment.cause
+        unsettled = max(0, segment.start + segment.settle_samples - stretch.start)
         recorder.begin_segment(
-            cause,
-            resistance_ohm=segment.resistance_ohm,
-            strength=segment.strength,
-            settle_samples=max(0, segment.start + segment.settle_samples - stretch.start),
-            skipped_samples=skipped,
+            replace(segment, cause=cause, settle_samples=unsettled, skipped_samples=skipped)
         )
         self._spans.append(_Span(stretch, stretch.stop, self._samples))

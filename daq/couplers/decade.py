@@ -92,7 +92,6 @@ class DecadeCoupler:
         self.description = f"decade resistor at {self._resource}, as commanded"
         self._box = _described_box(options) if options else None
         self._link: Link | None = None
-        self._reports_errors = True
         self._is_driven = False
         self._lock = threading.RLock()
 
@@ -135,19 +134,15 @@ class DecadeCoupler:
         if not self._is_driven:
             self._is_driven = True
             atexit.register(self.close)
-        # A write succeeds even into a dead connection: only a reply shows that it arrived.
-        if not self._reports_errors:
-            link.write(command)
-            return link.resynchronize()
         link.write("*CLS", command)
-        status = link.optional_number("*ESR?")
-        self._reports_errors = status is not None
+        if (status := link.optional_number("*ESR?")) is None:
+            # A write succeeds even into a dead connection: only a reply shows that it arrived.
+            link.resynchronize()
         if status and int(status) & _REJECTED:
             raise InstrumentError(
                 f"The decade resistor at {self._resource} rejected {command!r}. Compare the "
                 "command and its range with the manual."
             )
-        return None
 
     def _connect(self) -> Link:
         self._link = self._link or Link(self._resource)

@@ -116,6 +116,14 @@ class Column:
             found.append(start + 1 + np.flatnonzero(marked[before:][:PIECE_SAMPLES]))
         return np.concatenate(found)
 
+    def rises_and_falls(self) -> tuple[int, int]:
+        rises = falls = 0
+        for start in range(0, len(self.values), PIECE_SAMPLES):
+            values = self.floats(start, start + PIECE_SAMPLES + 1)
+            rises += int(np.count_nonzero(values[1:] > values[:-1]))
+            falls += int(np.count_nonzero(values[1:] < values[:-1]))
+        return rises, falls
+
     def at(self, rows: NDArray[np.intp]) -> Floats:
         """Return the values in rising rows."""
         starts = np.unique(rows // PIECE_SAMPLES) * PIECE_SAMPLES

@@ -46,14 +46,10 @@ def bookkeeping(capture: Capture, start: int, stop: int) -> dict[str, NDArray[An
 def marked_breaks(columns: Mapping[str, Column]) -> list[NDArray[np.intp]]:
     """Return the rows at which the bookkeeping columns begin a segment."""
     return [
-        column.changes(lambda values: _changed(np.nan_to_num(values, nan=-1)))
+        column.changes(lambda values: np.diff(np.nan_to_num(values, nan=-1)) != 0)
         for name, column in columns.items()
         if name.lower() in (_SEGMENT, *_COUPLINGS)
     ]
-
-
-def _changed(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    return np.asarray(values[1:] != values[:-1])
 
 
 def marked_fields(columns: Mapping[str, Column], starts: NDArray[np.intp]) -> list[dict[str, Any]]:

@@ -100,4 +100,6 @@ def import_file(path: Path, format_name: str, options: ImportOptions) -> Capture
             raise CaptureError(
                 f"it cannot be read as {format_name} ({cause}); it may be damaged or cut short"
             ) from error
+        if format_name not in ("HDF5", "NPZ", "MAT", "TDMS", "a spreadsheet"):
+            options.refuse("dataset", because="it is one table, with no datasets to choose from")
         return assemble(contents, path, options)

@@ -32,11 +32,7 @@ class Digitizer:
 
     @property
     def step_v(self) -> float:
-        return self.range_v / self._top_code
-
-    @property
-    def _top_code(self) -> int:
-        return (1 << (self.bits - 1)) - 1
+        return self.range_v / ((1 << (self.bits - 1)) - 1)
 
     def channel(self, name: str, unit: str, skew_s: float) -> Channel:
         return Channel(name, unit, -self.range_v, self.range_v, self.step_v, skew_s)

@@ -1,6 +1,6 @@
 """A system in motion: it keeps its state from one block of samples to the next."""
 
-import copy
+import math
 from typing import cast
 
 import numpy as np
@@ -16,15 +16,7 @@ _KERNEL_SYSTEMS = {
 }
 TRANSIENT_S = 0.25
 _LONGEST_AVERAGE_S = 1000
-_RENORMALISE_S = 0.002
-_SEPARATION = 1e-8
-
-
-def check_averaging_time(seconds: float) -> None:
-    if not 0 < seconds <= _LONGEST_AVERAGE_S:
-        raise ValueError(
-            f"`seconds` must be above 0 and at most {_LONGEST_AVERAGE_S}, not {seconds:g}."
-        )
+_ROUNDS_A_CALL = 1000  # Between calls, Ctrl-C is heard.
 
 
 class Flow:
@@ -34,16 +26,13 @@ class Flow:
         self._system = system
         self._step = system.step
         self._steps_per_s = system.units_per_s / self._step
-        self._position = 0.0
         start = np.array(system.start)
         start[[0, 3]] += system.start_scatter * random.uniform(-1, 1, 2)
         self._state = cast(kernel.State, tuple(start.tolist()))
         self.couple(coupling)
-        self.skip(TRANSIENT_S)
-
-    @property
-    def state(self) -> kernel.State:
-        return self._state
+        self._position = float(round(TRANSIENT_S * self._steps_per_s))
+        self.sample(1, 1.0)  # Runs through the transient, which ends at that position.
+        self._position = 0.0
 
     def become(self, system: System) -> None:
         """Go on from the present state with other part values."""
@@ -78,22 +67,23 @@ class Flow:
             raise DivergenceError(self._system.divergence(self._coupling))
         return signals
 
-    def skip(self, seconds: float) -> None:
-        """Run on, unobserved, for a whole number of steps."""
-        self._position = float(round(seconds * self._steps_per_s))
-        self.sample(1, 1.0)
-        self._position = 0.0
-
-    def lyapunov_exponent_per_s(self, seconds: float) -> float:
-        """Average the growth of a tiny offset, which is renormalised every 2 ms (Benettin)."""
-        twin = copy.copy(self)
-        direction = np.array([1.0, 1.0, 1.0, -0.5, 0.5, 0.5, 0.0])
-        aligning, growth = round(TRANSIENT_S / _RENORMALISE_S), []
-        for _ in range(aligning + max(1, round(seconds / _RENORMALISE_S))):
-            offset = direction * (_SEPARATION / np.linalg.norm(direction))
-            twin._state = cast(kernel.State, tuple(np.add(self._state, offset).tolist()))
-            self.skip(_RENORMALISE_S)
-            twin.skip(_RENORMALISE_S)
-            direction = np.subtract(twin._state, self._state)
-            growth.append(np.linalg.norm(direction) / _SEPARATION)
-        return float(np.mean(np.log(growth[aligning:])) / _RENORMALISE_S)
+    def growth_per_s(
+        self, offsets: kernel.Floats, seconds: float, aligning_s: float
+    ) -> kernel.Floats:
+        """Return how fast each of these small offsets grows, once they have had time to align."""
+        if not 0 < seconds <= _LONGEST_AVERAGE_S:
+            raise ValueError(
+                f"`seconds` must be above 0 and at most {_LONGEST_AVERAGE_S}, not {seconds:g}."
+            )
+        system, state = _KERNEL_SYSTEMS[self._system.name], self._state
+        round_s, bound = kernel.STEPS_A_ROUND / self._steps_per_s, float(self._system.bound)
+        for span_s in (aligning_s, seconds):
+            rounds, growth = math.ceil(span_s / round_s), np.zeros(len(offsets))
+            for done in range(0, rounds, _ROUNDS_A_CALL):
+                count = min(_ROUNDS_A_CALL, rounds - done)
+                state, bounded = kernel.stretch(
+                    system, self._coefficients, state, self._step, bound, count, offsets, growth
+                )
+                if not bounded:
+                    raise DivergenceError(self._system.divergence(self._coupling))
+        return growth / (rounds * round_s)

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from ...jit import njit
 
 CIRCUIT, ROSSLER_PAIR, HYPERCHAOTIC_PAIR = range(3)
+# In a round the fastest decay is by e^9, which leaves the separation well above rounding errors.
+STEPS_A_ROUND, _SEPARATION = 100, 1e-7
 
 State: TypeAlias = tuple[float, float, float, float, float, float, float]
 """x1, y1, z1, x2, y2, z2, w2. Only the hyperchaotic oscillator uses w2."""
@@ -103,3 +105,38 @@ def integrate(
                 out[2 * variable + channel, sample] = value
             position += gaps[channel]
     return before, position, True
+
+
+@njit(cache=True, nogil=True)
+def stretch(
+    system: int,
+    coefficients: Floats,
+    state: State,
+    step: float,
+    bound: float,
+    rounds: int,
+    offsets: Floats,
+    growth: Floats,
+) -> tuple[State, bool]:
+    """Follow an orbit and a neighbour along each row of `offsets`.
+
+    After each round the offsets are made orthonormal again, and the logarithms of their lengths
+    are added to `growth`. Returns the state, and whether it stayed within ±`bound`.
+    """
+    out, gaps, steps = np.empty((2, 1), np.float32), (0.0, 0.0), float(STEPS_A_ROUND)
+    for _ in range(rounds):
+        start = state
+        state, _, bounded = integrate(system, coefficients, start, step, bound, gaps, steps, out)
+        if not bounded:
+            return state, False
+        for row, v in enumerate(offsets):
+            near = _moved(start, (v[0], v[1], v[2], v[3], v[4], v[5], v[6]), _SEPARATION)
+            near = integrate(system, coefficients, near, step, 2 * bound, gaps, steps, out)[0]
+            for at in range(7):
+                v[at] = (near[at] - state[at]) / _SEPARATION
+            for earlier in offsets[:row]:
+                v -= (v * earlier).sum() * earlier
+            length = np.sqrt((v * v).sum())
+            v /= length
+            growth[row] += np.log(length)
+    return state, True

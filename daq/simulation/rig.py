@@ -37,18 +37,12 @@ class Rig:
         self._digitizer = digitizer
         self._rate_hz = float(rate_hz)
         self.flow = Flow(system, coupling, self._random)
-        if digitizer is None:
-            self._skew_s = 0.0
-            channels = [Channel("x1", system.unit), Channel("x2", system.unit)]
-        else:
-            self._skew_s = min(digitizer.skew_s, 0.5 / rate_hz)
-            channels = [
-                digitizer.channel("x1", system.unit, 0.0),
-                digitizer.channel("x2", system.unit, self._skew_s),
-            ]
-        channels += [
-            Channel(f"{variable}{number}", system.unit, skew_s=skew_s)
-            for variable in ("yz" if all_variables else "")
+        self._skew_s = min(digitizer.skew_s, 0.5 / rate_hz) if digitizer else 0.0
+        channels = [
+            digitizer.channel(f"x{number}", system.unit, skew_s)
+            if digitizer and variable == "x"
+            else Channel(f"{variable}{number}", system.unit, skew_s=skew_s)
+            for variable in ("xyz" if all_variables else "x")
             for number, skew_s in ((1, 0.0), (2, self._skew_s))
         ]
         settings = {

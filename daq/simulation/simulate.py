@@ -12,7 +12,6 @@ from ..storage.capture import Capture
 from ..stream import StreamInfo, Volts
 from ..timeline import Segment
 from .digitizer import Digitizer
-from .flow import Flow, check_averaging_time
 from .rig import Rig
 from .systems import SETTLE_S, BoardLike, Circuit, System, find_system
 
@@ -108,28 +107,6 @@ def run_couplings(
             )
         )
     return Capture.from_signals(signals, info, segments=segments)
-
-
-def lyapunov_from_equations(
-    system: str = "circuit",
-    *,
-    resistance_ohm: float | None = None,
-    strength: float | None = None,
-    seconds: float = 4.0,
-    seed: int = 0,
-    board: BoardLike = None,
-) -> float:
-    """Return the largest Lyapunov exponent, per second, from the equations rather than from data.
-
-    It is positive on chaos, near zero on a limit cycle and negative at rest. The arguments are
-    those of `simulate`; `seconds` is how long to average over.
-    """
-    model = find_system(system, board)
-    check_averaging_time(seconds)
-    coupling, *others = checked_couplings(model, resistance_ohm, strength)
-    if others:
-        raise ValueError("Give one coupling, not a list.")
-    return Flow(model, coupling, np.random.default_rng(seed)).lyapunov_exponent_per_s(seconds)
 
 
 def checked_couplings(

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 from ...hardware.board import Board
+from ...hardware.board_file import load_board
 from ...hardware.parts import SMALLEST_RESISTOR_OHM
 from ...hardware.values import format_resistance
 
@@ -141,11 +142,7 @@ _PAPER_SYSTEMS = (
 
 
 def as_board(board: BoardLike) -> Board:
-    if board is None or isinstance(board, Board):
-        return board or Board()
-    from ...hardware.board_file import load_board
-
-    return load_board(board)
+    return board if isinstance(board, Board) else Board() if board is None else load_board(board)
 
 
 def find_system(name: str, board: BoardLike = None) -> System:

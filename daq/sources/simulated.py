@@ -33,20 +33,12 @@ class SimulatedBench:
 
     def __init__(self, digitizer: Digitizer | None = None, *, turning: bool = False) -> None:
         self._digitizer = digitizer or Digitizer()
-        self._resistance_ohm = _TURNED_OHM[0] if turning else DEFAULT_RESISTOR_OHM
+        self.resistance_ohm = _TURNED_OHM[0] if turning else DEFAULT_RESISTOR_OHM
         self._turning = turning
-        self._knob_ohm = self._resistance_ohm if turning else None
+        self.knob_ohm = self.resistance_ohm if turning else None
+        """Where the knob is set, or `None` while a fixed resistor is in use."""
         self._circuit = self._running = Circuit(Board())
         self._rig: Rig | None = None
-
-    @property
-    def resistance_ohm(self) -> float:
-        return self._resistance_ohm
-
-    @property
-    def knob_ohm(self) -> float | None:
-        """Where the knob is set, or `None` while a fixed resistor is in use."""
-        return self._knob_ohm
 
     @property
     def board(self) -> Board:
@@ -55,12 +47,12 @@ class SimulatedBench:
     def set_resistance(self, resistance_ohm: float) -> None:
         """Change the coupling resistor from the next block on, or before the start."""
         check_resistance(resistance_ohm)
-        self._turning, self._knob_ohm, self._resistance_ohm = False, None, float(resistance_ohm)
+        self._turning, self.knob_ohm, self.resistance_ohm = False, None, float(resistance_ohm)
 
     def turn_knob(self, resistance_ohm: float) -> None:
         """Glide to a coupling, from any thread. As on a real bench, the stream is not told it."""
         check_resistance(resistance_ohm)
-        self._turning, self._knob_ohm = False, float(resistance_ohm)
+        self._turning, self.knob_ohm = False, float(resistance_ohm)
 
     def set_board(self, board: Board) -> None:
         """Change the parts while it runs, from any thread. The calibration in force stays."""
@@ -77,7 +69,7 @@ class SimulatedBench:
             self._circuit = self._running = Circuit(as_board(settings.board))
             rig = Rig(
                 self._circuit,
-                self._resistance_ohm,
+                self.resistance_ohm,
                 digitizer=replace(self._digitizer, range_v=settings.range_v),
                 rate_hz=settings.rate_hz,
                 seed=settings.seed,
@@ -102,14 +94,14 @@ class SimulatedBench:
         if (circuit := self._circuit) is not self._running:
             self._running = circuit
             rig.flow.become(circuit)
-        rig.flow.couple(self._resistance_ohm)
+        rig.flow.couple(self.resistance_ohm)
         try:
             volts = rig.measure(self._block_samples)
         except DivergenceError as error:
             raise InstrumentError(str(error)) from error
         volts.flags.writeable = False
         self._next_sample += self._block_samples
-        return Block(first, volts, resistance_ohm=None if knob_ohm else self._resistance_ohm)
+        return Block(first, volts, resistance_ohm=None if knob_ohm else self.resistance_ohm)
 
     def close(self) -> None:
         self._rig = None
@@ -118,9 +110,9 @@ class SimulatedBench:
         if self._turning:
             weakest, strongest = _TURNED_OHM
             share = 1 - abs(2 * (time_s / _TURN_AND_BACK_S % 1) - 1)
-            self._knob_ohm = weakest * (strongest / weakest) ** share
-        if (knob_ohm := self._knob_ohm) is not None:
-            siemens = _GLIDE / knob_ohm + (1 - _GLIDE) / self._resistance_ohm
+            self.knob_ohm = weakest * (strongest / weakest) ** share
+        if (knob_ohm := self.knob_ohm) is not None:
+            siemens = _GLIDE / knob_ohm + (1 - _GLIDE) / self.resistance_ohm
             arrived = math.isclose(siemens, 1 / knob_ohm, abs_tol=1e-9)
-            self._resistance_ohm = knob_ohm if arrived else 1 / siemens
+            self.resistance_ohm = knob_ohm if arrived else 1 / siemens
         return knob_ohm

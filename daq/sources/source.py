@@ -46,7 +46,6 @@ class Source(Protocol):
         Raises:
             InstrumentError: It cannot start. Nothing is left open.
         """
-        ...
 
     def read(self, timeout_s: float) -> Block | None:
         """Return the next block, or `None` if none was complete in about `timeout_s`.
@@ -56,8 +55,6 @@ class Source(Protocol):
             InstrumentError: It cannot go on.
             EOFError: A finite source has given everything.
         """
-        ...
 
     def close(self) -> None:
         """Release the instrument. It never raises, and is safe to call at any time."""
-        ...

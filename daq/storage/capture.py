@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -206,10 +207,8 @@ class Capture:
         rows = channel_rows(channels, self.channel_names, self._name)
         if rows == list(range(len(self.info.channels))):
             return self
-        read_bins = self.read_bins
 
-        def read_chosen_bins(start: int, stop: int) -> Extremes:
-            assert read_bins is not None
+        def read_chosen(read_bins: ReadExtremes, start: int, stop: int) -> Extremes:
             lows, highs = read_bins(start, stop)
             return lows[rows], highs[rows]
 
@@ -217,7 +216,7 @@ class Capture:
             self,
             info=replace(self.info, channels=tuple(self.info.channels[row] for row in rows)),
             read_samples=lambda start, stop: self.read_samples(start, stop)[rows],
-            read_bins=read_chosen_bins if read_bins else None,
+            read_bins=self.read_bins and partial(read_chosen, self.read_bins),
             readings=(),  # They were taken from all the channels.
         )
 
@@ -230,11 +229,7 @@ class Capture:
                 "stop": segment.stop,
                 "start_s": segment.start / self.rate_hz if self.rate_hz else None,
                 "duration_s": len(segment) / self.rate_hz if self.rate_hz else None,
-                "cause": segment.cause,
-                "resistance_ohm": segment.resistance_ohm,
-                "strength": segment.strength,
-                "settle_samples": segment.settle_samples,
-                "skipped_samples": segment.skipped_samples,
+                **asdict(segment),
             }
             for number, segment in enumerate(self.segments, start=1)
         ]

@@ -136,7 +136,11 @@ def _write_npz(capture: Capture, file: BinaryIO) -> None:
 
 def _write_mat(capture: Capture, file: BinaryIO) -> None:
     samples, channels = capture.samples, len(capture.channel_names)
-    matlab.check_fits(samples, max(channels, 2), "<f4")  # The times take as much as two channels.
+    if samples * max(4 * channels, 8) > matlab.MOST_BYTES:
+        raise CaptureError(
+            "A MAT variable holds at most 2 GB. Export a range with `start` and `stop`, "
+            "or read the capture in MATLAB with h5read."
+        )
     matlab.write_small(file, _small_variables(capture))
     signals = (capture.read(*span) for span in _blocks(capture))
     matlab.append_matrix(file, "signals", (samples, channels), "<f4", signals)

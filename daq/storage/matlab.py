@@ -7,10 +7,8 @@ from typing import Any, BinaryIO, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import CaptureError
-
 # The format counts a variable's bytes in 31 bits.
-_MOST_BYTES = 2**31 - 2**10
+MOST_BYTES = 2**31 - 2**10
 _INT8, _INT32, _UINT32, _MATRIX = 1, 5, 6, 14
 # By the bytes in a float: MATLAB's class, and the type of the stored numbers.
 _FLOAT_CODES = {4: (7, 7), 8: (6, 9)}
@@ -22,14 +20,6 @@ def write_small(file: BinaryIO, variables: Mapping[str, NDArray[Any]]) -> None:
 
     cells = {k: v.astype(object) for k, v in variables.items() if v.dtype.kind == "U" and v.ndim}
     savemat(cast(Any, file), {**variables, **cells}, oned_as="column")
-
-
-def check_fits(samples: int, columns: int, dtype: str) -> None:
-    if samples * columns * np.dtype(dtype).itemsize > _MOST_BYTES:
-        raise CaptureError(
-            "A MAT variable holds at most 2 GB. Export a range with `start` and `stop`, "
-            "or read the capture in MATLAB with h5read."
-        )
 
 
 def append_matrix(

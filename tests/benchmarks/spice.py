@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from tests.benchmarks.timing import parser, print_table
 from tests.hardware.measures import frequencies_hz, locked, ranges_v
 from twinscope.charts.chart import channel_color
-from twinscope.daq.simulation.simulate import lyapunov_from_equations, simulate
+from twinscope.daq import lyapunov_from_equations, simulate
 from twinscope.daq.simulation.spice import run_ngspice, simulate_in_spice
 from twinscope.hardware.netlist import spice_netlist
 from twinscope.hardware.parts import STANDARD_RESISTORS_OHM

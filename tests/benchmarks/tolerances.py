@@ -11,7 +11,7 @@ import numpy as np
 
 from tests.benchmarks.timing import parser
 from tests.hardware.measures import locked
-from twinscope.daq.simulation.simulate import lyapunov_from_equations, simulate
+from twinscope.daq import lyapunov_from_equations, simulate
 from twinscope.daq.simulation.systems import DivergenceError
 from twinscope.hardware.board import NOMINAL_VALUES, Board
 from twinscope.hardware.parts import CORE_PARTS, STANDARD_RESISTORS_OHM

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 
 from tests.hardware.measures import frequencies_hz
+from twinscope.daq import lyapunov_from_equations, simulate
 from twinscope.daq.simulation import kernel
 from twinscope.daq.simulation.digitizer import Digitizer
-from twinscope.daq.simulation.simulate import lyapunov_from_equations, simulate
 from twinscope.daq.simulation.systems import DivergenceError, find_system
 from twinscope.hardware.board import NOMINAL_VALUES, Board
 

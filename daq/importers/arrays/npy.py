@@ -21,7 +21,6 @@ from .variables import Variable, contents_of, contents_of_tree, is_signal_like
 
 
 def read_npy(path: Path, options: ImportOptions) -> FileContents:
-    options.refuse("dataset", because="it is one array, with no datasets to choose from")
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if not is_signal_like(array.shape, array.dtype):
         raise CaptureError(

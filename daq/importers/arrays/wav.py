@@ -16,7 +16,6 @@ from .variables import Variable
 
 
 def read_wav(path: Path, options: ImportOptions) -> FileContents:
-    options.refuse("dataset", because="it is one recording, with no datasets to choose from")
 
     with warnings.catch_warnings(action="ignore", category=wavfile.WavFileWarning):
         try:

@@ -37,7 +37,6 @@ _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
 def read_text(path: Path, options: ImportOptions) -> FileContents:
-    options.refuse("dataset", because="it is one table of text, with no datasets to choose from")
     with path.open("rb") as file:
         encoding = _encoding(file)
         if not encoding.startswith(("utf_16", "utf_32")):

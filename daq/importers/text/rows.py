@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -21,12 +22,12 @@ from .settings import Settings
 
 # Between odd rows, fewer regular ones than this are quicker taken row by row.
 _SHORTEST_RUN_BYTES = 1024
-# Each holds a chunk in memory, and more would only wait for the disk.
+# Each holds two chunks in memory, and more would only wait for the disk.
 _MOST_THREADS = 4
 # These may be in every other row. Arrow's spellings are as long, so offsets hold.
 _RESPELLED = {"∞".encode(): b"inf", b"#N/A": b" nan", b"N/A": b"nan"}
-# Compiled code is three times as fast as Arrow, but loading numba takes as long as Arrow does
-# over the first size. Where numba is loaded anyway, the second is enough.
+# Compiled code is three times as fast as Arrow. So much text in one process repays loading numba;
+# once numba is loaded, a file of the second size repays loading the kernel.
 _REPAYS_NUMBA_BYTES = 2**26
 _REPAYS_KERNEL_BYTES = 2**19
 
@@ -67,22 +68,16 @@ class RowParser:
         held_bytes = min(HELD_BYTES, 8 * self.file_bytes) // len(self.columns)
         return {at: Spool(held_bytes=held_bytes) for at in self.columns}
 
-    def read(self, chunks: Iterable[tuple[int, memoryview, bool]]) -> None:
-        """Take each chunk with its offset, and whether it is the last. Threads work a few ahead."""
+    def read(self, chunks: Iterator[tuple[int, memoryview, bool]]) -> None:
+        """Take each chunk with its offset, and whether it is the last."""
         RowParser.bytes_in_all_files += self.file_bytes
         threads = min(os.cpu_count() or 1, _MOST_THREADS)
-        ahead: deque[tuple[int, memoryview, Future[list[Converted] | None]]] = deque()
         with ThreadPoolExecutor(threads, "twinscope-text") as pool:
-            for offset, data, is_last in chunks:
-                if is_last:
-                    last = self._convert(data)
-                else:
-                    ahead.append((offset, data, pool.submit(self._convert, data)))
-                while len(ahead) > (0 if is_last else threads):
-                    start, text, converted = ahead.popleft()
-                    self._take(start, text, False, converted.result())
-                if is_last:
-                    self._take(offset, data, True, last)
+            while batch := list(islice(chunks, 2 * threads)):
+                each = pool.map if len(batch) > 1 else map
+                converted = each(self._convert, [data for _, data, _ in batch])
+                for chunk, columns in zip(batch, converted, strict=True):
+                    self._take(*chunk, columns)
 
     def _take(
         self, offset: int, data: memoryview, is_last: bool, converted: list[Converted] | None
@@ -95,9 +90,7 @@ class RowParser:
                 data = memoryview(whole.replace(mark, spelling))
                 return self._take(offset, data, is_last, self._convert(data))
         for run in self.layout.regular_rows.finditer(whole):
-            if len(run[0]) > _SHORTEST_RUN_BYTES and (
-                found := self._convert(data[slice(*run.span())])
-            ):
+            if len(run[0]) > _SHORTEST_RUN_BYTES and (found := self._convert(memoryview(run[0]))):
                 self._take_singly(whole[start : run.start()], offset + start, is_last=False)
                 self._add(found)
                 start = run.end()
@@ -130,10 +123,8 @@ class RowParser:
 
             width = max(layout.width, layout.filled[-1] + 1)
             is_number = [at in layout.numeric for at in range(width)]
-            numbers = plain_rows(
-                data, layout.notation.separator, layout.notation.decimal, is_number
-            )
-            if numbers is not None:
+            separator, decimal, _ = layout.notation
+            if (numbers := plain_rows(data, separator, decimal, is_number)) is not None:
                 filled = dict(zip(layout.numeric, map(Converted, numbers), strict=True))
                 rows = numbers.shape[1]
                 return [

@@ -22,7 +22,7 @@ _UNITS = {"time": "s", "voltage": "V", "current": "A"}
 
 
 def read_raw(path: Path, options: ImportOptions) -> FileContents:
-    data = _contents(path, options)
+    data = _contents(path)
     plot = _TRANSIENT_PLOT.search(data)
     if plot is None:
         raise CaptureError("it holds no transient analysis; write one after `tran`")
@@ -43,7 +43,7 @@ def read_raw(path: Path, options: ImportOptions) -> FileContents:
 def read_printed(path: Path, options: ImportOptions) -> FileContents:
     """Join the pages of `print`, which puts vectors that do not fit in tables of their own."""
     # A whole row ends in a tab, also where it has lost its line end.
-    text = re.sub(rb"\r\n?|(?<=\t)\Z", b"\n", _contents(path, options))
+    text = re.sub(rb"\r\n?|(?<=\t)\Z", b"\n", _contents(path))
     pieces = _PRINTED_HEADING.split(text)
     pages: dict[bytes, list[bytes]] = defaultdict(list)
     for heading, page in zip(pieces[1::2], pieces[2::2], strict=True):
@@ -66,8 +66,7 @@ def _printed_unit(name: str) -> str:
     return "s" if name == "time" else "A" if re.search(r"^i\(|#branch", name) else "V"
 
 
-def _contents(path: Path, options: ImportOptions) -> bytes:
-    options.refuse("dataset", because="it is one table, with no datasets to choose from")
+def _contents(path: Path) -> bytes:
     check_size(0, loaded_bytes=path.stat().st_size)
     return path.read_bytes()
 

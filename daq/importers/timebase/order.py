@@ -29,7 +29,7 @@ def in_order(roles: Roles, time: Column) -> tuple[Roles, Column, list[str]]:
         roles = roles.with_each(lambda column: column.only(kept))
         time = _interpolated(time.only(kept), np.flatnonzero(~timed[kept]))
 
-    if time.floats(len(time.values) - 1)[0] < time.floats(0, 1)[0] and _never_rises(time):
+    if time.floats(-1)[0] < time.floats(0, 1)[0] and not time.rises_and_falls()[0]:
         if roles.counter_rises:
             remarks.append(
                 "Its times count down but its counter rises, so the rows keep their order."
@@ -45,10 +45,6 @@ def in_order(roles: Roles, time: Column) -> tuple[Roles, Column, list[str]]:
 
 def _is_finite(column: Column) -> NDArray[np.bool_]:
     return np.concatenate([np.isfinite(values) for _, values in column.pieces()])
-
-
-def _never_rises(time: Column) -> bool:
-    return not any(np.any(np.diff(values) > 0) for _, values in time.pieces())
 
 
 def _interpolated(time: Column, missing: NDArray[np.intp]) -> Column:

@@ -146,7 +146,7 @@ def _looks_like_time(columns: tuple[Column, ...], at: int, *, hinted: bool, sett
         return False
     typical = _usual_step(head)
     even = typical != 0 and np.mean(np.abs(np.diff(head) - typical) <= 0.01 * abs(typical)) > 0.8
-    rises, falls = _rises_and_falls(column)
+    rises, falls = column.rises_and_falls()  # A slow signal may rise for all of its head.
     if not rises:
         return bool(even and (hinted or at == 0))
     if falls:
@@ -178,16 +178,6 @@ def _choose_time(finding: str, places: list[int]) -> AmbiguousFileError:
 
 def _usual_step(head: Floats) -> float:
     return float(np.median(np.diff(head))) if len(head) > 1 else 0.0
-
-
-def _rises_and_falls(column: Column) -> tuple[int, int]:
-    """Look at the whole column, since a slow signal may rise for all of its first rows."""
-    rises, falls, previous = 0, 0, np.nan
-    for _, values in column.pieces():
-        rises += int(np.count_nonzero(values[1:] > values[:-1]) + (values[0] > previous))
-        falls += int(np.count_nonzero(values[1:] < values[:-1]) + (values[0] < previous))
-        previous = values[-1]
-    return rises, falls
 
 
 def _counts(column: Column) -> bool:

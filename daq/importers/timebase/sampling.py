@@ -45,9 +45,8 @@ def find_time_base(contents: FileContents, roles: Roles, options: ImportOptions)
     steps = even_steps(time) if time else None
     if time and not steps:
         roles, time, remarks = in_order(roles, time)
-        varies = any(np.any(values != time.floats(0, 1)) for _, values in time.pieces())
         # A spreadsheet may have rounded every time to one value.
-        if varies or not (contents.intervals_s or len(time.values) == 1):
+        if any(time.rises_and_falls()) or not (contents.intervals_s or len(time.values) == 1):
             steps = even_steps(time) or irregular_steps(time)
     skews_s = tuple(marked_skew_s(roles.bookkeeping, signal.name) for signal in roles.signals)
 

@@ -24,7 +24,6 @@ def read_waveform(path: Path, options: ImportOptions) -> FileContents:
         model = detect_model(str(path))
     except Parse_WFM_Error:
         raise unreadable(path) from None
-    options.refuse("dataset", because="it is one acquisition, with no datasets to choose from")
     loaded_bytes = _BYTES_PER_BYTE * path.stat().st_size
     check_size(0, loaded_bytes=loaded_bytes)
     stated = read_header_facts(path, model)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ...errors import CaptureError
 from .disk import rename_new, sync
-from .paths import PathLike, check_new_file
+from .paths import PathLike, cannot_write, check_new_file
 
 
 @contextmanager
@@ -21,7 +20,6 @@ def new_file(path: PathLike) -> Iterator[Path]:
             sync(file)
         rename_new(draft, path)
     except OSError as error:
-        cause = error.strerror or error
-        raise CaptureError(f"Cannot write {path}: {cause}. Choose another place.") from error
+        raise cannot_write(path, error) from error
     finally:
         draft.unlink(missing_ok=True)

@@ -54,10 +54,16 @@ def check_new_file(path: PathLike) -> Path:
     try:
         problem = _why_not_new(path)
     except OSError as error:
-        problem = f"Cannot write {path}: {error.strerror}. Choose another name."
+        raise cannot_write(path, error) from error
     if problem:
         raise CaptureError(problem)
     return path
+
+
+def cannot_write(path: PathLike, error: OSError) -> CaptureError:
+    return CaptureError(
+        f"Cannot write {path}: {error.strerror or error}. Choose another name or place."
+    )
 
 
 def _why_not_new(path: Path) -> str | None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ...errors import CaptureError
 from ...stream import StreamInfo, Volts
-from ...timeline import Cause, Ending, Note, Segment, StoredReading
+from ...timeline import Ending, Note, Segment, StoredReading
 from ..files.paths import PathLike, final_path
 from . import layout
 from .interrupts import ctrl_c_deferred
@@ -85,25 +85,9 @@ class Recorder:
         with self._changed:
             return self._changed.wait_for(lambda: self._queued_bytes < QUEUE_BYTES, timeout_s)
 
-    def begin_segment(
-        self,
-        cause: Cause,
-        *,
-        resistance_ohm: float | None = None,
-        strength: float | None = None,
-        settle_samples: int = 0,
-        skipped_samples: int = 0,
-    ) -> None:
-        """Start a segment at the next sample. One that gets no samples merges into the next."""
-        segment = Segment(0, 0, cause, resistance_ohm, strength, settle_samples, skipped_samples)
+    def begin_segment(self, segment: Segment) -> None:
+        """Start a segment at the next sample, whatever its own `start` and `stop`."""
         with self._changed:
-            if (empty := self._next_segment) is not None:
-                segment = replace(
-                    segment,
-                    cause=empty.cause if empty.cause in ("start", "gap") else cause,
-                    settle_samples=max(settle_samples, empty.settle_samples - skipped_samples),
-                    skipped_samples=skipped_samples + empty.skipped_samples,
-                )
             self._next_segment = segment
 
     def write(self, volts: Volts) -> None:

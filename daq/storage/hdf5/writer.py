@@ -23,6 +23,7 @@ from ..files.disk import create_locked, remove_locked, still_named, sync_folder,
 from ..files.paths import (
     EXPORT_SUFFIXES,
     PathLike,
+    cannot_write,
     check_new_file,
     final_path,
     partial_path,
@@ -70,15 +71,11 @@ class CaptureWriter:
         try:
             return cls(_new_locked_file(partial, header), len(header))
         except OSError as error:
-            raise _cannot_write(path, error) from error
+            raise cannot_write(path, error) from error
 
     @property
     def partial(self) -> Path:
         return Path(self._file.name)
-
-    @property
-    def samples(self) -> int:
-        return self._samples
 
     def store(self, entries: Iterable[Entry]) -> None:
         """Append the entries and return once they are on the disk. On failure none of them is."""
@@ -89,7 +86,7 @@ class CaptureWriter:
             else:
                 blocks.append(entry)
         self._open_if_closed()
-        first = self._samples
+        first = self.samples
         try:
             for table, table_rows in rows.items():
                 self._append_rows(table, table_rows)
@@ -170,7 +167,7 @@ class CaptureWriter:
         has_segments = len(self._columns[layout.SEGMENTS][0])
         segments = layout.read_rows(self._hdf, layout.SEGMENTS) if has_segments else []
         self._gaps = [segment for segment in segments if segment.skipped_samples]
-        self._samples = self._timed_samples = len(self._time)
+        self.samples = self._timed_samples = len(self._time)
         binned = len(self._lows) * BIN_SAMPLES
         self._unbinned: Volts = np.array([channel[binned:] for channel in self._channels])
 
@@ -186,7 +183,7 @@ class CaptureWriter:
     def _append_samples(self, volts: Volts) -> None:
         for dataset, values in zip(self._channels, volts, strict=True):
             _extend(dataset, values)
-        self._samples += volts.shape[1]
+        self.samples += volts.shape[1]
         self._extend_time()
         volts = np.concatenate((self._unbinned, volts), axis=1)
         checksums = bin_checksums(volts)
@@ -200,8 +197,8 @@ class CaptureWriter:
     def _extend_time(self) -> None:
         """Write the time axis a whole chunk ahead, so that only a gap makes us write one twice."""
         size = layout.TIME_CHUNK_SAMPLES
-        self._time.resize(self._samples, axis=0)
-        while self._timed_samples < self._samples:
+        self._time.resize(self.samples, axis=0)
+        while self._timed_samples < self.samples:
             start = self._timed_samples // size * size
             self._forget_gaps_before(start)
             times = sample_times(self._gaps, self._rate_hz, start, start + size)
@@ -235,7 +232,7 @@ def save(capture: Capture, path: PathLike) -> Path:
             with suppress(OSError):
                 writer.partial.unlink()
             if isinstance(error, OSError):
-                raise _cannot_write(path, error) from error
+                raise cannot_write(path, error) from error
             raise
     return Path(path).expanduser().with_name(published.name)
 
@@ -270,7 +267,3 @@ def _extend(dataset: h5py.Dataset, values: NDArray[Any], at: int | None = None) 
         at = len(dataset) if at is None else at
         dataset.resize(at + len(values), axis=0)
         dataset[at:] = values
-
-
-def _cannot_write(path: PathLike, error: OSError) -> CaptureError:
-    return CaptureError(f"Cannot write {path}: {error.strerror or error}. Choose another place.")

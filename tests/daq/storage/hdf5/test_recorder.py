@@ -23,13 +23,13 @@ def test_everything_handed_over_comes_back(tmp_path):
     note = Note(1500, "R = 4,7 kΩ; 混沌 🌀\n" * 20_000)
     reading = StoredReading(0, 900, {"delays": None}, {"dimensions": [3, None], "x": np.float32(2)})
     recorder = Recorder(tmp_path / "run.h5", INFO)
-    recorder.begin_segment("start", resistance_ohm=math.inf)
+    recorder.begin_segment(Segment(0, 0, "start", resistance_ohm=math.inf))
     recorder.write(counting(0, 1000))
-    recorder.begin_segment("coupling", resistance_ohm=4700.0, settle_samples=300)
+    recorder.begin_segment(Segment(0, 0, "coupling", resistance_ohm=4700.0, settle_samples=300))
     recorder.write(counting(1000, 1500))
     recorder.note(note)
     recorder.reading(reading)
-    recorder.begin_segment("gap", strength=0.05, skipped_samples=77)
+    recorder.begin_segment(Segment(0, 0, "gap", strength=0.05, skipped_samples=77))
     recorder.write(counting(1500, 40_000))
     path = recorder.close(Ending("failed", "Unplugged."))
 
@@ -48,14 +48,11 @@ def test_everything_handed_over_comes_back(tmp_path):
     assert recorder.close(FINISHED) == path
 
 
-def test_a_segment_without_samples_hands_its_gap_to_the_next(tmp_path):
+def test_a_segment_without_samples_is_not_stored(tmp_path):
     recorder = running(tmp_path / "run.h5", 10)
-    recorder.begin_segment("gap", skipped_samples=5)
-    recorder.begin_segment("coupling", resistance_ohm=1e3, settle_samples=4)
-    recorder.write(counting(10, 20))
-    recorder.begin_segment("coupling", resistance_ohm=2e3)
+    recorder.begin_segment(Segment(0, 0, "coupling", resistance_ohm=2e3))
     segments = open_capture(recorder.close(FINISHED)).segments
-    assert segments == (Segment(0, 10), Segment(10, 20, "gap", 1e3, None, 4, 5))
+    assert segments == (Segment(0, 10),)
 
 
 def test_characters_that_hdf5_cannot_hold_do_not_end_the_run(tmp_path):
@@ -101,7 +98,7 @@ def test_memory_does_not_grow_with_samples_gaps_or_readings(tmp_path):
 
     def record_a_while():
         for _ in range(200):
-            recorder.begin_segment("gap", skipped_samples=3)
+            recorder.begin_segment(Segment(0, 0, "gap", skipped_samples=3))
             recorder.write(np.zeros((2, 1000), np.float32))
             recorder.reading(StoredReading(0, 1, {}, {"text": "x" * 1000}))
         wait_until(lambda: recorder.backlog_s == 0)
@@ -140,7 +137,7 @@ def test_a_disk_that_is_full_for_a_moment_loses_nothing(tmp_path, monkeypatch):
             raise faults.pop()
 
     monkeypatch.setattr(journal, "sync", sync)
-    recorder.begin_segment("gap", skipped_samples=9)
+    recorder.begin_segment(Segment(0, 0, "gap", skipped_samples=9))
     recorder.write(counting(1500, 50_000))
     capture = open_capture(recorder.close(FINISHED))
     assert (faults, capture.ending, len(capture.segments)) == ([], FINISHED, 2)
