@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from .parts import COUPLING_RESISTORS, HEADROOM_V, PARTS, SUPPLY_V
-from .values import format_resistance, parse_capacitance, parse_resistance
+from .values import format_resistance, parse_part_value
 
 NOMINAL_VALUES: Mapping[str, float] = {
-    part.reference: (parse_resistance if part.kind == "resistor" else parse_capacitance)(part.value)
+    part.reference: parse_part_value(part.reference, part.value)
     for part in PARTS
     if part.reference[0] in "RC"
 }

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 from .board import NOMINAL_VALUES, Board, Calibration
-from .values import parse_capacitance, parse_resistance, parse_voltage
+from .values import format_part_value, parse_part_value, parse_voltage
 
 _LARGEST_FILE_BYTES = 100_000
 _SUPPLY_RANGE_V = (5.0, 18.0)
@@ -18,7 +18,7 @@ _SUPPLY_RANGE_V = (5.0, 18.0)
 _LARGEST_FACTOR = 100
 _AMPLIFIER_FEEDBACK = ("R107", "R207", "R112", "R212", "R302", "R305", "R307")
 _PLAIN_CHARACTERS = str.maketrans("“”„\N{NO-BREAK SPACE}", '""" ')
-# TOML wants "57k6" in quotes, and nobody who is copying from a meter will remember them.
+# TOML needs "57k6" in quotes; this finds the values that were typed without them.
 _BARE_VALUE = re.compile(r"""^([ \t]*[\w.-]+[ \t]*=[ \t]*)([^\s"'#\[{][^"#\r\n]*(?<!\s))""", re.M)
 _FITTED_HEADING = """\
 # Fitted by `twinscope calibrate`. Together these values behave like the board, but the signals
@@ -48,9 +48,7 @@ def board_text(board: Board) -> str:
     """Write what `load_board` reads."""
     lines = [f'supply = "{board.supply_v:.7g} V"', "", "[parts]"]
     for reference, value in sorted(board.changes.items(), key=lambda item: (item[0][1], item[0])):
-        scale, prefix = (1e3, "k") if reference.startswith("R") else (1e-9, "n")
-        text = f"{value / scale:.7g}{prefix}" if math.isfinite(value) else "open"
-        lines.append(f'{reference} = "{text}"')
+        lines.append(f'{reference} = "{format_part_value(reference, value, digits=7)}"')
     if board.calibration is None:
         return "\n".join(lines) + "\n"
     fitted = asdict(board.calibration)
@@ -78,7 +76,7 @@ def _board(content: bytes) -> Board:
         name = key.strip().upper()
         if name in values:
             raise ValueError(f"{key} is given twice. Keep one of the two.")
-        values[name] = _supply(text) if name == "SUPPLY" else _part_value(name, text)
+        values[name] = _supply(text) if name == "SUPPLY" else checked_part_value(name, text)
     if not values:
         raise ValueError('It names no part. Write one part a line: R106 = "57k6".')
     supply_v = values.pop("SUPPLY", Board.supply_v)
@@ -109,20 +107,20 @@ def _supply(text: str) -> float:
     return volts
 
 
-def _part_value(reference: str, text: str) -> float:
+def checked_part_value(reference: str, text: str) -> float:
+    """Read a part's value as typed, refusing one that the board cannot have."""
     if reference not in NOMINAL_VALUES:
         raise ValueError(
-            f"The board has no resistor or capacitor called {reference!r}. Use the schematic's "
+            f"The board has no resistor or capacitor called {reference}. Use the schematic's "
             "references (the paper's R1 is R101 and R201; Rg is R106 and R206), or supply."
         )
-    is_resistor = reference.startswith("R")
     try:
-        value = parse_resistance(text) if is_resistor else parse_capacitance(text)
+        value = parse_part_value(reference, text)
     except ValueError as error:
         raise ValueError(f"{reference}: {error}") from error
     if math.isinf(value) and reference in _AMPLIFIER_FEEDBACK:
         raise ValueError(f"{reference} cannot be left open: its op-amp would saturate.")
-    nominal, unit = NOMINAL_VALUES[reference], "ohms" if is_resistor else "farads"
+    nominal, unit = NOMINAL_VALUES[reference], "ohms" if reference.startswith("R") else "farads"
     if math.isfinite(value) and not 1 / _LARGEST_FACTOR <= value / nominal <= _LARGEST_FACTOR:
         raise ValueError(
             f"{reference} = {text} reads as {value:g} {unit}, over {_LARGEST_FACTOR} times away "

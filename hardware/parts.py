@@ -245,8 +245,15 @@ DEFAULT_RESISTOR_OHM = 20e3
 SMALLEST_RESISTOR_OHM = min(STANDARD_RESISTORS_OHM)
 
 
+_OHM = {part.reference: parse_resistance(part.value) for part in PARTS if part.kind == "resistor"}
+_UNIT_STRENGTH_OHM = _OHM["R305"] * _OHM["R102"] / _OHM["R103"]
+
+
 def coupling_strength(ohm: float) -> float:
     """Return k, the weight of x2 − x1 in the equations, for a coupling resistor: 1k / R."""
-    value = {part.reference: part.value for part in PARTS}
-    gain, unit_weight, into_x = (parse_resistance(value[name]) for name in ("R305", "R102", "R103"))
-    return gain * unit_weight / into_x / ohm
+    return _UNIT_STRENGTH_OHM / ohm
+
+
+def coupling_resistance(strength: float) -> float:
+    """Return the ohms that give a strength k: infinite, unless k is above zero."""
+    return _UNIT_STRENGTH_OHM / strength if strength > 0 else math.inf

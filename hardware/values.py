@@ -60,15 +60,27 @@ def parse_voltage(text: str) -> float:
     return _parse(text, _VOLTAGE)
 
 
-def format_resistance(ohm: float) -> str:
-    """Write ohms to four digits, as "470", "4.99k", "2M" or "open"."""
+def parse_part_value(reference: str, text: str) -> float:
+    """Read ohms or farads, as the part's reference (R106, C101) asks."""
+    return parse_resistance(text) if reference.startswith("R") else parse_capacitance(text)
+
+
+def format_part_value(reference: str, value: float, digits: int = 4) -> str:
+    """Write a resistor as "57.6k", or a capacitor as "1.2n"."""
+    if reference.startswith("R"):
+        return format_resistance(value, digits)
+    return f"{float(f'{value * 1e9:.{digits}g}'):.15g}n"
+
+
+def format_resistance(ohm: float, digits: int = 4) -> str:
+    """Write ohms as "470", "4.99k", "2M" or "open"."""
     if math.isinf(ohm):
         return "open"
-    rounded = float(f"{ohm:.4g}")
+    rounded = float(f"{ohm:.{digits}g}")
     for scale, prefix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if rounded >= scale:
-            return f"{rounded / scale:g}{prefix}"
-    return f"{rounded:g}"
+            return f"{rounded / scale:.15g}{prefix}"
+    return f"{rounded:.15g}"
 
 
 def _parse(text: str, quantity: _Quantity) -> float:

@@ -4,17 +4,18 @@ import math
 import re
 from collections.abc import Callable
 
+from ...hardware.board_file import checked_part_value
 from ...hardware.values import parse_capacitance, parse_resistance
 
 USUAL_RESISTORS = "open, 20k:10k:2k, 9k, 8.06k, 7k, 4.99k, 2k, 1k"
 """They show each of the design's states, and the paper's five settings."""
 MOST_STEPS = 1_000
 MOST_RUNS = 100_000
-# "4,7k" or "4 700" in a list: nobody couples through 4 Ω, but we will not guess.
+# In a list, "4,7k" and "4 700" could each be one resistor or two.
 _ONE_OR_TWO = re.compile(r"(?<![\w.])\d{1,3}(?:,\d+[kKM]|[,\s]\d{3}(?![\w.]))")
 _BLANK_BEFORE_UNIT = re.compile(r"(?<=[\dkKM])\s+(?=[kKMΩΩ]|ohm)", re.IGNORECASE)
 _RANGE = r"[^,:\s]+:[^,:\s]+:[^,:\s]+"
-# Read as a decimal comma, this one would join five numbers with colons.
+# A comma between two whole ranges cannot be a decimal comma.
 _COMMA_BETWEEN_RANGES = re.compile(rf"({_RANGE})[,\s]+(?={_RANGE})")
 
 
@@ -43,13 +44,13 @@ def parse_part_values(text: str) -> tuple[str, list[float]]:
     reference, _, listed = (word.strip() for word in text.partition("="))
     if not listed:
         raise ValueError(f"Write a part and its values, such as R106=50k:70k:2k, not {text!r}.")
-    if not reference.upper().startswith("C"):
-        return reference.upper(), parse_resistors(listed)
-    items = re.findall(r"[^;]*[^;\s]" if ";" in listed else r"[^,]*[^,\s]", listed)
-    values = (
-        c for item in items for c in _values(item, parse_capacitance, MOST_STEPS, "1n:2n:0.1n")
-    )
-    return reference.upper(), list(values)
+    if (reference := reference.upper()).startswith("C"):
+        items = re.findall(r"[^;]*[^;\s]" if ";" in listed else r"[^,]*[^,\s]", listed)
+        ranges = (_values(item, parse_capacitance, MOST_STEPS, "1n:2n:0.1n") for item in items)
+        values = [value for listed_range in ranges for value in listed_range]
+    else:
+        values = parse_resistors(listed)
+    return reference, [checked_part_value(reference, f"{value:.12g}") for value in values]
 
 
 def _tight(text: str) -> str:

@@ -79,7 +79,7 @@ class FileCoupling:
 
 def without_table(paths: Sequence[Path], given: Given) -> tuple[list[Path], Given]:
     """Take a table of couplings out of the files, and let it stand in for their names."""
-    named = Path(given).resolve() if _is_path(given) and isinstance(given, str | PathLike) else None
+    named = (table := _table_path(given)) and table.resolve()
     tables = [p for p in paths if p.name.lower() == TABLE_NAME or (named and p.resolve() == named)]
     if given == "names" and len(tables) > 1:
         raise ValueError(
@@ -101,8 +101,8 @@ def file_couplings(
         return {}
     label, prefix = (quantity or "").strip(), ""
     entries: Mapping[str, str | float] = {}
-    if _is_path(given) and isinstance(given, str | PathLike):
-        heading, entries = _read_table(Path(given))
+    if table := _table_path(given):
+        heading, entries = _read_table(table)
         resistors = _RESISTOR_HEADING.fullmatch(heading)
         label = label or ("" if resistors else heading)
         prefix = resistors["prefix"] if resistors else ""
@@ -125,17 +125,16 @@ def file_couplings(
     return found if entries else _numbers_in_names(paths, label)
 
 
-def _is_path(given: Given) -> bool:
-    return isinstance(given, str | PathLike) and given != "names"
+def _table_path(given: Given) -> Path | None:
+    return Path(given) if isinstance(given, str | PathLike) and given != "names" else None
 
 
 def _coupling(name: str, value: str | float, quantity: str, prefix: str) -> FileCoupling:
     text = str(value).strip()
     if not quantity:
+        plain_number = text.replace(",", "").replace(".", "").isdecimal()
         try:
-            return FileCoupling(
-                parse_resistance(text + prefix * text.replace(",", "").replace(".", "").isdecimal())
-            )
+            return FileCoupling(parse_resistance(text + prefix if plain_number else text))
         except ValueError as error:
             raise ValueError(f"The coupling of {name}: {error}") from None
     with suppress(ValueError):
@@ -157,13 +156,8 @@ def _spellings(path: Path) -> Iterator[str]:
 
 
 def _spelled(name: str | Path) -> str:
-    return (
-        unicodedata.normalize("NFC", str(name))
-        .strip()
-        .replace("\\", "/")
-        .casefold()
-        .removeprefix("./")
-    )
+    text = unicodedata.normalize("NFC", str(name)).strip()
+    return text.replace("\\", "/").casefold().removeprefix("./")
 
 
 def _matched(paths: Sequence[Path], entries: Mapping[str, object]) -> Iterator[tuple[Path, str]]:
@@ -192,12 +186,7 @@ def _read_table(path: Path) -> tuple[str, dict[str, str]]:
         if len(row) < 2 or not all(row[:2]) or row[0].startswith("#"):
             continue
         name, value = row[:2]
-        if (
-            separator == ","
-            and len(row) > 2
-            and value.isdecimal()
-            and re.fullmatch(r"\d+[kKM]?", row[2])
-        ):
+        if separator == "," and re.fullmatch(r"\d+,\d+[kKM]?", ",".join(row[1:3])):
             raise ValueError(f"In {path}, {value},{row[2]} may be one value or two. Write a point.")
         if not entries and not re.match(r"[-+−.]?\d|(open|inf|∞|off)$", value, re.IGNORECASE):
             heading = unicodedata.normalize("NFKC", value)

@@ -1,6 +1,6 @@
 """The figures of docs/validation/calibration.md, against ngspice.
 
-python -m tests.benchmarks.calibration [coupling knob parts cures locking real speed] [--cache DIR]
+python -m tests.benchmarks.calibration [STUDY ...] [--cache DIR]
 """
 
 import argparse
@@ -78,16 +78,45 @@ def coupling(run):
             f"{worst(fixed)}, {np.sqrt(np.mean(np.square(fixed))):.1%} | {worst(brief)} | "
             f"{np.mean(held):.0%} | {remarks}"
         )
-    board = board_for(SEEDS[0])
-    fitted = calibrated(run, board).board
-    for skew_s, stated in ((25e-6, True), (25e-6, False), (4e-6, False)):
-        errors = []
+
+
+def skew(run):
+    """The median and worst errors at each resistor, and on how many boards the interval held."""
+    cases = [(25, "stated"), *itertools.product((4, -4, 10, 25), ("not stated", "known resistor"))]
+    boards = {seed: calibrated(run, board_for(seed)).board for seed in SEEDS}
+    print("skew |", *RESISTORS_OHM)
+    for microseconds, told in cases:
+        inputs, row = replace(CLEAN, skew_s=microseconds * 1e-6), []
+        for seed, fitted in boards.items():
+            record = partial(run, board_for(seed), seconds=0.5)
+            if told == "known resistor":
+                known = inputs.record(record(KNOWN_OHM))
+                fitted = fix_scale(known, fitted, KNOWN_OHM, rate_hz=20e3)
+            options = {"rate_hz": 20e3, "skew_s": inputs.skew_s * (told == "stated")}
+            found = (
+                measure_coupling(inputs.record(record(ohm)), fitted, **options)
+                for ohm in RESISTORS_OHM
+            )
+            row.append([(one.resistance_ohm, *one.interval_ohm) for one in found])
+        ohms, low, high = np.transpose(row) / np.c_[list(RESISTORS_OHM)]
+        held = ((low <= 1) & (high >= 1)).sum(axis=1)
+        cells = (
+            f"{np.median(np.abs(errors)):.1%}, {worst(errors)} ({count});"
+            for errors, count in zip(ohms - 1, held, strict=True)
+        )
+        print(f"{microseconds} µs, {told} |", *cells)
+
+
+def drift(_):
+    """What a change of one oscillator's frequency does, on the bench's equations."""
+    print("R101 |", *RESISTORS_OHM)
+    for factor in (1.01, 1.03):
+        board, cells = Board().with_part("R101", NOMINAL_VALUES["R101"] * factor), []
         for ohm in RESISTORS_OHM:
-            true = measure_coupling(CLEAN.record(run(board, ohm, 0.5)), fitted, rate_hz=20e3)
-            signals = replace(CLEAN, skew_s=skew_s).record(run(board, ohm, 0.5))
-            found = measure_coupling(signals, fitted, rate_hz=20e3, skew_s=skew_s * stated)
-            errors.append(f"{found.resistance_ohm / true.resistance_ohm - 1:+.1%}")
-        print(f"skew of {skew_s * 1e6:g} µs, {'stated' if stated else 'not stated'}:", *errors)
+            capture = daq.simulate(samples=10_000, resistance_ohm=ohm, board=board, seed=1)
+            found = measure_coupling(capture, Board())
+            cells.append(f"{found.resistance_ohm / ohm - 1:+.1%}{' (said)' * bool(found.remarks)}")
+        print(f"{factor - 1:+.0%} |", *cells)
 
 
 def knob(run):
@@ -228,7 +257,9 @@ def worst(errors):
 
 
 def main():
-    studies = {f.__name__: f for f in (coupling, knob, parts, cures, locking, real, speed)}
+    studies = {
+        f.__name__: f for f in (coupling, skew, drift, knob, parts, cures, locking, real, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=[name for name in studies if name != "real"])
     parser.add_argument("--cache", type=Path, help="A folder in which to keep ngspice's runs.")

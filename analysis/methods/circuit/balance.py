@@ -7,7 +7,7 @@ import numpy as np
 
 from .equation import Floats
 from .terms import IMBALANCE, OTHER, OTHER_SLOPE, SELF, TERMS, Terms
-from .waveform import undamaged
+from .waveform import free_of_glitches
 
 # The unknowns: k₁ and k₂ over ω, the logarithm of the ratio of the signals' true sizes, the skew
 # times ω, and for each oscillator the errors in its numbers, in the order of their terms.
@@ -15,11 +15,11 @@ RATIO, SKEW = 2, 3
 ERRORS = (slice(4, 10), slice(10, 16))
 UNKNOWNS = 16
 _POINTS_A_CYCLE = 2
-# What the equations themselves have wrong does not average away as noise does. Without this, the
-# faint harmonics of a clean, locked pair outvote the calibration.
-_LEAST_MEAN_VARIANCE = 1.5e-8
+# A floor on the variance of the mean imbalance, for the model's own errors, which do not average
+# away. Without it, the faint harmonics of a clean, locked pair would outweigh the calibration.
+_MODEL_VARIANCE = 1.5e-8
 _NEWTON_STEPS = 3
-_DAMAGE_DOUBT = 4
+_GLITCH_ERROR_FACTOR = 4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,17 +44,15 @@ class Balance:
         self.products = np.array([t.multiply(x, pieces) for t, x in zip(pair, others, strict=True)])
         """Of shape (2, pieces, terms, terms)."""
         self.points_a_piece = _POINTS_A_CYCLE * band.inner_cycles
-        self.sound = np.ones(self.products.shape[1], dtype=bool)
+        self.usable = np.ones(self.products.shape[1], dtype=bool)
 
     def solve(self, start: Floats, centre: Floats, prior: Floats, *, debias: bool) -> Solution:
         """Find the unknowns by Gauss-Newton steps, given a normal prior's centre and precision.
 
         Noise in a term shrinks its coefficient; `debias` takes that noise out of the products.
         """
-        mean, points = (
-            self.products[:, self.sound].mean(axis=1),
-            self.points_a_piece * self.sound.sum(),
-        )
+        mean = self.products[:, self.usable].mean(axis=1)
+        points = self.points_a_piece * self.usable.sum()
         noises = [self.noise(own, white=True) for own in (0, 1)]
         values, variances = start, np.zeros(2)
         for _ in range(_NEWTON_STEPS):
@@ -63,16 +61,22 @@ class Balance:
                 weights, slopes = _coefficients(values, own)
                 variances[own] = variance = abs(weights @ products @ weights)
                 share = debias * min(1.0, variance / (weights @ noise @ weights))
-                precision = 1 / (variance / points + _LEAST_MEAN_VARIANCE)
+                precision = 1 / (variance / points + _MODEL_VARIANCE)
                 curvature += precision * (slopes @ products @ slopes.T)
                 gradient += precision * (slopes @ (products - share * noise) @ weights)
             values = values - np.linalg.solve(curvature, gradient)
         return Solution(values, np.linalg.inv(curvature).astype(np.float64), variances)
 
-    def track(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Let each piece have its own mean k / ω; return those, their errors, and what is left.
+    def random_error(self, solution: Solution, unknown: int) -> float:
+        """Return an unknown's standard error, without the part allowed for the model's errors."""
+        variance = solution.variances.mean() / (self.points_a_piece * self.usable.sum())
+        share = variance / (variance + _MODEL_VARIANCE)
+        return math.sqrt(share * solution.covariance[unknown, unknown])
 
-        The pieces that the equations then fit far worse than the rest are no longer `sound`.
+    def track(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Fit a mean k / ω to each piece. Return those, their errors, and each equation's variance.
+
+        The pieces that the equations then fit far worse than the rest are no longer `usable`.
         """
         weights, pulls = [], []
         for own in (0, 1):
@@ -83,22 +87,18 @@ class Balance:
         def between(one: list[Floats], other: list[Floats]) -> Floats:
             return np.asarray(np.einsum("oi,opij,oj->op", one, self.products, other))
 
-        left, cross, pull = (
-            between(weights, weights),
-            between(weights, pulls),
-            between(pulls, pulls),
-        )
-        pull = pull + _LEAST_MEAN_VARIANCE  # Identical signals have none.
+        left, cross = between(weights, weights), between(weights, pulls)
+        pull = between(pulls, pulls) + _MODEL_VARIANCE  # Never zero, even for identical signals.
         steps = -cross.sum(axis=0) / pull.sum(axis=0)
         left = np.abs(left + 2 * steps * cross + steps**2 * pull)
-        self.sound = undamaged(left.sum(axis=0))
+        self.usable = free_of_glitches(left.sum(axis=0))
         errors = np.sqrt(left.mean(axis=0) / self.points_a_piece / pull.sum(axis=0))
-        errors[~self.sound] *= _DAMAGE_DOUBT
-        return values[:2].mean() + steps, errors, left[:, self.sound].mean(axis=1)
+        errors[~self.usable] *= _GLITCH_ERROR_FACTOR
+        return values[:2].mean() + steps, errors, left[:, self.usable].mean(axis=1)
 
     def size(self, term: int) -> Floats:
         """Return a term's mean square in each equation."""
-        return np.asarray(self.products[:, self.sound, term, term].mean(axis=1))
+        return np.asarray(self.products[:, self.usable, term, term].mean(axis=1))
 
     def variances_from_noise(self, values: Floats) -> Floats:
         """Return what the channels' noise floors can leave of each equation's imbalance."""

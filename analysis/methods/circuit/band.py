@@ -1,6 +1,6 @@
 """How a record is cut into pieces, and the frequencies at which the equations are compared.
 
-Filters act on each piece's Fourier transform, which also serves for y's, although that one is
+Filters act on each piece's Fourier transform, which also works for y's filter, although that is
 unstable forward in time. Their outputs are compared in time, away from the piece's ends.
 """
 
@@ -25,12 +25,14 @@ _HIGHEST_MEASURED = 10.0
 
 
 class Band:
-    """Below it lie offsets, drift and hum; above it, little but noise.
+    """The frequencies that are fitted. Offsets, drift and hum lie below them, and noise above.
 
-    `fineness` is the number of points a cycle at which the rectifier is applied.
+    x is interpolated to `points_a_cycle` before the rectifier is applied.
     """
 
-    def __init__(self, samples: int, rate_hz: float, frequency_hz: float, fineness: int) -> None:
+    def __init__(
+        self, samples: int, rate_hz: float, frequency_hz: float, points_a_cycle: int
+    ) -> None:
         self.rate_hz, self.frequency_hz = rate_hz, frequency_hz
         self.omega = 2 * math.pi * frequency_hz
         self.period = period = rate_hz / frequency_hz
@@ -39,7 +41,7 @@ class Band:
         self.cycles = cycles = self.length / period
         self.edge_samples = round(_EDGE_CYCLES * period)
         self.taper = _rise(np.linspace(0, 1, round(_TAPER_CYCLES * period)))
-        self.fine_points = scipy.fft.next_fast_len(int(fineness * cycles), real=True)
+        self.fine_points = scipy.fft.next_fast_len(int(points_a_cycle * cycles), real=True)
         step = np.complex64(2j * math.pi * rate_hz / self.length)
         self.all_s: Spectrum = np.arange(self.fine_points // 2 + 1, dtype=np.float32) * step
         self.measured_bins = min(int(_HIGHEST_MEASURED * cycles), (self.length + 1) // 2)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .band import FEWEST_CYCLES, FEWEST_SAMPLES_A_CYCLE, Band
 from .equation import Floats, Model
-from .search import SIGNIFICANT, Search, doubted
+from .search import SIGNIFICANT, Search, with_relative_error
 from .terms import FOLD, OTHER_SLOPE, Terms
 from .track import Track
 from .waveform import Waveform
@@ -22,18 +22,18 @@ MOST_PIECES = 256
 _USUAL_PIECES = 7
 # Where k / ω is below this many times the residual, noise sets its error, and every piece helps.
 _WEAK = 2.5
-_CLEAN_RESIDUAL = 0.01
-_FINENESS = 36
-_FAINT_LEAN = 0.15
-# With a smaller k / ω than this, neither oscillator can hold the other down.
-_HOLDING = 0.07
-_LEAST_LEAN = 0.03
-# The equations no longer hold with more left than this, as shares of dx/dt, beyond the noise and
-# in all; or with a greater change in α / ω or in the logarithm of ω², g, κ or d.
+CLEAN_RESIDUAL = 0.01
+_POINTS_A_CYCLE = 36
+_FAINT_ASYMMETRY = 0.15
+# Below this k / ω, neither oscillator can keep the other under its threshold.
+_SUPPRESSING = 0.07
+_LEAST_ASYMMETRY = 0.03
+# The equations do not hold if they leave a larger share of dx/dt unexplained (beyond the noise,
+# and in all), or if α / ω or the logarithm of ω², g, κ or d has changed by more.
 _MOST_MISFIT = 0.025
 _MOST_RESIDUAL = 0.15
 _ANOTHER_BOARD = np.array([0.15, 0.35, 0.6, 0.7, 0.6])
-_DOUBT_FROM_NOISE = 5.0
+_ERROR_FROM_NOISE = 5.0
 # A change in k / ω that is too small to matter.
 _STEADY_FLOOR = 0.002
 
@@ -55,7 +55,7 @@ class CouplingFit:
     """How much later than stated the second channel was sampled, where that is clear; else 0."""
 
 
-# Equations that do not hold can overflow, and the NaNs then fail each test.
+# Equations that do not hold can overflow; the NaNs then make `holds` false.
 @np.errstate(all="ignore")
 def fit_coupling(
     signals: Floats,
@@ -76,11 +76,11 @@ def fit_coupling(
     """
     omega = math.sqrt(sum(model.rates.frequency_squared for model in models) / 2)
     require_enough(signals.shape[1], rate_hz, omega / (2 * math.pi))
-    band = Band(signals.shape[1], rate_hz, omega / (2 * math.pi), _FINENESS)
+    band = Band(signals.shape[1], rate_hz, omega / (2 * math.pi), _POINTS_A_CYCLE)
     if not dense and signals.shape[1] > _USUAL_PIECES * band.length and not np.isnan(signals).any():
         fit = _upright_fit(band, *band.cut(signals, _USUAL_PIECES), models, high_pass_hz, skew_s)
         weak = (
-            fit.residual > _CLEAN_RESIDUAL and fit.rates_per_s.mean() < _WEAK * fit.residual * omega
+            fit.residual > CLEAN_RESIDUAL and fit.rates_per_s.mean() < _WEAK * fit.residual * omega
         )
         if fit.track.steady and not weak:
             return fit
@@ -101,20 +101,23 @@ def _upright_fit(
         return Waveform(pieces[channel], band, high_pass_hz, flipped=flipped)
 
     waves = [wave(0), wave(1)]
-    faint = int(waves[1].lean < waves[0].lean)
-    # An oscillator that its partner holds below the threshold shows neither where that lies, nor
-    # which way up it is. The likeliest is the partner's way.
+    faint = int(waves[1].asymmetry < waves[0].asymmetry)
+    # An oscillator that never reaches its threshold shows neither θ nor its channel's polarity.
+    # Each trial is (below its threshold, flipped); the partner's polarity is tried first.
     opposed = waves[0].scale * waves[1].scale < 0
     trials = [(False, False), (True, opposed), (True, not opposed), (False, True)]
-    if waves[faint].lean < _FAINT_LEAN * waves[1 - faint].lean:
+    if waves[faint].asymmetry < _FAINT_ASYMMETRY * waves[1 - faint].asymmetry:
         trials[:2] = trials[1::-1]
     fits: list[CouplingFit] = []
-    for idle, flipped in trials:
+    for below_threshold, flipped in trials:
         if fits or flipped:
             waves[1 - faint], waves[faint] = wave(1 - faint), wave(faint, flipped)
-        first, second = (Terms(waves[n], models[n], idle=idle and n == faint) for n in (0, 1))
+        first, second = (
+            Terms(waves[n], models[n], below_threshold=below_threshold and n == faint)
+            for n in (0, 1)
+        )
         fits.append(fit := _fit((first, second), starts, skew_s))
-        free = not idle and fit.rates_per_s.max() < _HOLDING * band.omega
+        free = not below_threshold and fit.rates_per_s.max() < _SUPPRESSING * band.omega
         if _plausible(fit) and (free or not fit.drift.any()):
             return fit
     return min(fits, key=lambda fit: (not _plausible(fit), not fit.holds, fit.residual))
@@ -132,8 +135,8 @@ def _fit(pair: tuple[Terms, Terms], starts: NDArray[np.int64], skew_s: float) ->
     inner = (starts + band.edge_samples, starts + band.length - band.edge_samples)
     floor = _STEADY_FLOOR * omega
     drift = np.zeros((2, 5))
-    if Track(*inner, rates * omega, errors * omega, floor).steady:
-        best, drift = search.reconsider()
+    if (track := Track(*inner, rates * omega, errors * omega, floor)).steady:
+        best, drift = search.allow_for_skew_and_drift(still=track.still)
         rates, errors, variances = search.balance.track(best.values)
     balance = search.balance
     slopes = balance.size(OTHER_SLOPE) + np.finfo(float).tiny
@@ -143,11 +146,11 @@ def _fit(pair: tuple[Terms, Terms], starts: NDArray[np.int64], skew_s: float) ->
         residual < _MOST_RESIDUAL
         and math.sqrt(np.max(unexplained / slopes)) < max(_MOST_MISFIT, 2 * residual / 3)
         and bool(np.any(balance.size(FOLD) > 9 * unexplained + variances / 4))
-        and max(terms.wave.lean for terms in pair) > _LEAST_LEAN
+        and max(terms.wave.asymmetry for terms in pair) > _LEAST_ASYMMETRY
         and bool(np.all(np.abs(drift) < _ANOTHER_BOARD))
     )
     # The correction for noise grows with its square and with k, and is itself rough.
-    best = doubted(best, _DOUBT_FROM_NOISE * residual**2 * abs(best.values[:2].mean()))
+    best = with_relative_error(best, _ERROR_FROM_NOISE * residual**2 * abs(best.values[:2].mean()))
     drift[:, 0] *= omega / np.array([max(terms.model.rates.x_damping, 1.0) for terms in pair])
     return CouplingFit(
         holds,

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from .band import Band
 from .equation import Floats, Model, Rates, Spectrum
-from .waveform import Waveform, median, undamaged
+from .waveform import Waveform, free_of_glitches, median
 
 _START_DUTIES = (0.005, 0.015, 0.03, 0.05, 0.08, 0.12, 0.2, 0.3)
 _ROUNDS = 5
+# Rounds stop once the misfit grows by this factor.
 _WORSE = 1.1
+# An imbalance within this factor of what the noise floor causes counts as noise.
 _NEARLY_NOISE = 1.5
-_FINENESS = 72
+_POINTS_A_CYCLE = 72
 _MOST_PIECES = 12
 _FAINTEST_FOLD = 0.001
 _AS_GOOD = 0.003
@@ -26,9 +28,10 @@ _MOST_RESIDUAL = 0.12
 _PRIOR_WIDTHS = np.array([0.1, 1.0, 1.0, 1.0, 1.0, 10.0])
 _HELD_FOLD_WIDTHS = np.array([0.1, 1.0, 1.0, 0.005, 1.0, 10.0])
 _DOUBTFUL_FOLD = 0.08
-# A periodic signal repeats its errors, and lets θ trade against κ by a share of its peaks' excess.
+# A periodic signal has this many times fewer independent points. Its θ can also be traded against
+# κ, by this share of the height at which its peaks pass θ.
 _FEWER_POINTS = 8
-_PLAY = 0.25
+_THRESHOLD_FREEDOM = 0.25
 _BOUNDS = np.array([1.0, 1.0, 3.5, 3.0, 2.5, 3.0])
 _STEPS = np.array([1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 3e-4])
 # Errors that the equations themselves make do not average away as noise does.
@@ -86,7 +89,7 @@ def fit_oscillator(
     AC coupling cannot be fitted, since it looks almost exactly like more α and g and less κ. Its
     corner, `high_pass_hz`, has to come from elsewhere.
     """
-    band = Band(len(signal), rate_hz, frequency_hz, _FINENESS)
+    band = Band(len(signal), rate_hz, frequency_hz, _POINTS_A_CYCLE)
     _, (pieces,) = band.cut(signal[None], _MOST_PIECES)
 
     def search(widths: Floats, flipped: bool) -> OscillatorFit:
@@ -137,15 +140,15 @@ class _Problem:
     def __init__(self, wave: Waveform, expected: Model, widths: Floats) -> None:
         self._wave, self._band, self._widths = wave, wave.band, widths
         self._omega = wave.band.omega
-        pace = self._omega / math.sqrt(expected.rates.frequency_squared)
-        # One wrong part moves the frequency alone; another time scale moves everything.
-        powers = [0, 2, 0, 0, 0] if 0.5 < pace < 2 else [1, 2, 1, 2, 1]
-        self._expected = np.array(expected.rates) * pace ** np.array(powers)
+        time_scale = self._omega / math.sqrt(expected.rates.frequency_squared)
+        # Near the design's frequency, expect a wrong part; far from it, a circuit scaled in time.
+        powers = [0, 2, 0, 0, 0] if 0.5 < time_scale < 2 else [1, 2, 1, 2, 1]
+        self._expected = np.array(expected.rates) * time_scale ** np.array(powers)
         self._headroom = expected.headroom
         self._rectified = lru_cache(maxsize=4)(self._rectify)
         self._spread, self._noise_share = 1.0, 1.0
         self._fixed_gain = np.zeros(wave.band.bins, dtype=np.float32)
-        self._sound = undamaged(
+        self._usable = free_of_glitches(
             np.sum(np.abs(wave.spectrum[:, -wave.band.bins // 4 :]) ** 2, axis=1)
         )
         trials = [
@@ -165,7 +168,7 @@ class _Problem:
         imbalance, self._fixed_gain = self._imbalance(values)
         from_noise = self._wave.floor * float(np.linalg.norm(self._fixed_gain * self._band.window))
         self._noise_share = min(1.0, _NEARLY_NOISE * from_noise / self._rms(imbalance)) ** 2
-        points = min(self._band.inner_cycles * self._sound.sum(), _MOST_INDEPENDENT_POINTS)
+        points = min(self._band.inner_cycles * self._usable.sum(), _MOST_INDEPENDENT_POINTS)
         self._spread = float(np.linalg.norm(self._weighted(values))) / math.sqrt(points)
 
     def residuals(self, values: Floats) -> Floats:
@@ -190,7 +193,7 @@ class _Problem:
 
         mean = median((self._rectified(values[5])[0][:, 0] * band.response(rates)[0]).real)
         height, alike = wave.peak_excess(values[5])
-        valley = covariance[5] / covariance[5, 5] * height * alike * _PLAY
+        valley = covariance[5] / covariance[5, 5] * height * alike * _THRESHOLD_FREEDOM
         covariance = covariance * (1 + _FEWER_POINTS * alike) + np.outer(valley, valley)
         units = np.array([self._omega, *rates[1:], abs(wave.scale)])
         return OscillatorFit(
@@ -222,7 +225,7 @@ class _Problem:
         spectrum, gain = self._imbalance(values)
         # Only the share that is noise grows with the gain; else a huge κ would excuse any misfit.
         gain = np.sqrt(self._noise_share * gain**2 + (1 - self._noise_share) * self._fixed_gain**2)
-        weighted = self._band.in_time(spectrum[self._sound] * (self._band.window / gain)).ravel()
+        weighted = self._band.in_time(spectrum[self._usable] * (self._band.window / gain)).ravel()
         return np.concatenate([weighted.real, weighted.imag], dtype=np.float64)
 
     def _unexplained(self, values: Floats, *, fold: bool) -> float:
@@ -231,12 +234,12 @@ class _Problem:
         terms = [band.s * x, x, x * (self._omega**2 / (band.s - rates.y_growth))]
         if fold:
             terms.append(rates.fold(band.s) * self._rectified(values[5])[0][:, : band.bins])
-        series = band.in_time(np.array(terms)[:, self._sound] * band.window)
+        series = band.in_time(np.array(terms)[:, self._usable] * band.window)
         series = series.reshape(len(terms), -1).astype(np.complex128).view(np.float64)
         slope, design = series[0], series[1:].T
         left = slope - design @ np.linalg.lstsq(design, slope)[0]
         return math.sqrt(2 * float(np.mean(left**2)))
 
     def _rms(self, spectrum: Spectrum) -> float:
-        series = self._band.in_time(spectrum[self._sound] * self._band.window)
+        series = self._band.in_time(spectrum[self._usable] * self._band.window)
         return math.sqrt(float(np.mean(np.abs(series).astype(np.float64) ** 2)))

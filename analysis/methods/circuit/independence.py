@@ -40,7 +40,7 @@ def coupling_sign(
 
 def _coherence(signals: Floats, model: Model, rate_hz: float) -> float:
     frequency_hz = math.sqrt(model.rates.frequency_squared) / (2 * math.pi)
-    band = Band(signals.shape[1], rate_hz, frequency_hz, fineness=24)
+    band = Band(signals.shape[1], rate_hz, frequency_hz, points_a_cycle=24)
     first, second = (
         band.in_time(Waveform(pieces, band).spectrum * band.window)
         for pieces in band.cut(signals, MOST_PIECES)[1]

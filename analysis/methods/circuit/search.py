@@ -1,4 +1,4 @@
-"""Searches for the coupling, and lets the skew or the board's numbers go where a record insists."""
+"""Fits the coupling and, where a record clearly needs it, the skew or the board's drift too."""
 
 import math
 from dataclasses import replace
@@ -14,7 +14,7 @@ SIGNIFICANT = 3.5
 """In standard errors."""
 _MOST_PASSES = 9
 _SLOW_SAMPLING = 13
-_STEERING_PIECES = 4
+_PIECES_WHILE_ITERATING = 4
 _THRESHOLD_STEP = 0.1
 _THRESHOLD_FOUND = 0.007
 _THRESHOLDS = [errors.stop - 1 for errors in ERRORS]
@@ -30,11 +30,15 @@ _BIAS = np.array([0.015, 0.01, 0.04, 0.2, 0.04])
 _BIASING_RESIDUAL = 0.025
 _ALIKE_PEAKS = 0.2
 # From this k / ω on, both skew and a change in the difference of the frequencies pass for coupling,
-# so finding either adds a doubt to k, as a share of it.
+# so finding either adds a relative error to k.
 _LOCKED = 0.16
-_DOUBT_WITH_SKEW = 0.5
-_DOUBT_PER_DRIFT = 0.05
-_MOST_DOUBT = 0.25
+_ERROR_WITH_SKEW = 0.12
+_ERROR_PER_DRIFT = 0.05
+_MOST_ADDED_ERROR = 0.25
+# The model's own errors can feign this much skew, in radians of the oscillation (0.007 is 1 µs).
+_FEIGNED_SKEW, _FEIGNED_LOCKED_SKEW = 0.015, 0.01
+_CLEAN_SKEW_ERROR = 0.008
+_FAR_BETTER = 0.8
 
 
 class Search:
@@ -46,17 +50,21 @@ class Search:
         self._values[RATIO] = self._expected_ratio()
 
     def converge(
-        self, known: tuple[float, ...] = _CALIBRATED, *, free_skew: bool = False
+        self,
+        known: tuple[float, ...] = _CALIBRATED,
+        *,
+        free_skew: bool = False,
+        debias: bool = True,
     ) -> Solution:
         count = len(self._pair[0].wave.fine)
-        steering = slice(None, None, math.ceil(count / _STEERING_PIECES))
+        some_pieces = slice(None, None, math.ceil(count / _PIECES_WHILE_ITERATING))
         # The fewer the samples a cycle, the more there is to restore.
         fewest = 3 if self._pair[0].wave.band.period > _SLOW_SAMPLING else 5
         for passes in range(1, _MOST_PASSES):
-            self.balance = Balance(self._pair, self.skew, steering)
+            self.balance = Balance(self._pair, self.skew, some_pieces)
             self.balance.track(self._values)
-            self._values = self._solve(known, free_skew=free_skew).values
-            # Above every peak, a threshold is lost unless the other one holds it.
+            self._values = self._solve(known, free_skew=free_skew, debias=debias).values
+            # A threshold above nearly every peak is found only through the other, in larger steps.
             folds = self.balance.size(FOLD)
             upward = np.where(folds < folds.max() / 4, 4 * _THRESHOLD_STEP, _THRESHOLD_STEP)
             steps = np.clip(self._values[_THRESHOLDS], -_THRESHOLD_STEP, upward)
@@ -68,30 +76,51 @@ class Search:
                 break
         self.balance = Balance(self._pair, self.skew)
         self.balance.track(self._values)
-        self._best = self._solve(known, free_skew=free_skew)
+        self._best = self._solve(known, free_skew=free_skew, debias=debias)
         return self._best
 
-    def reconsider(self) -> tuple[Solution, Floats]:
-        """Let the skew and the board's numbers go, where the record insists. Return the drift."""
-        skewed = self._solve(_CALIBRATED, free_skew=True)
+    def allow_for_skew_and_drift(self, *, still: bool) -> tuple[Solution, Floats]:
+        """Free the skew or the board's numbers, if either has clearly moved. Return the drift."""
         locked = bool(self._best.values[:2].mean() > _LOCKED)
-        drifted = self._solve(_DRIFTED, hold_coupling=locked)
+        skewed = self._solve(_CALIBRATED, free_skew=True, debias=False)
+        # With more left free, a locked pair's k is barely bounded, and debiasing lets it run away.
+        drifted = self._solve(_DRIFTED, hold_coupling=locked, debias=locked)
         shifts = np.array([drifted.values[errors][:5] for errors in ERRORS])
         clear = self._clear_drift(drifted, shifts, locked=locked)
-        plain = self._solve(_CALIBRATED, debias=False).variances.sum()
-        rival = min(
-            plain * (0.8 if locked else 1), drifted.variances.sum() if clear.any() else plain
-        )
-        skew_error = math.sqrt(skewed.covariance[SKEW, SKEW])
-        if abs(skewed.values[SKEW]) > SIGNIFICANT * skew_error and skewed.variances.sum() < rival:
-            best = self.converge(free_skew=True)
-            return doubted(best, _DOUBT_WITH_SKEW * best.values[:2].mean() ** 2), np.zeros((2, 5))
+        no_drift = np.zeros_like(shifts)
+        drift_fits_better = clear.any() and drifted.variances.sum() < skewed.variances.sum()
+        clean = self.balance.random_error(skewed, SKEW) < _CLEAN_SKEW_ERROR
+        is_skewed = self._is_skewed(skewed, locked=locked, clean=clean, still=still)
+        if is_skewed and not drift_fits_better:
+            best = self.converge(free_skew=True, debias=clean)
+            return with_relative_error(best, _ERROR_WITH_SKEW * best.values[:2].mean()), no_drift
         if not clear.any():
-            return self._best, np.zeros((2, 5))
+            return self._best, no_drift
         if not locked:
-            return self.converge(_DRIFTED), shifts * clear
-        doubt = _DOUBT_PER_DRIFT * np.max(np.abs(shifts) * clear / _DRIFT)
-        return doubted(self._best, doubt), shifts * clear
+            return self.converge(_DRIFTED, debias=False), shifts * clear
+        added = _ERROR_PER_DRIFT * np.max(np.abs(shifts) * clear / _DRIFT)
+        return with_relative_error(self._best, added), shifts * clear
+
+    def _is_skewed(self, skewed: Solution, *, locked: bool, clean: bool, still: bool) -> bool:
+        """Say whether the skew that a fit found is real.
+
+        In a locked pair only the shape of the peaks tells skew from coupling. Noise hides that, and
+        noise, a moving k and the model's errors all feign the skew that weakens k.
+        """
+        found, limit = skewed.values[SKEW], SIGNIFICANT * self.balance.random_error(skewed, SKEW)
+        if abs(found) < limit:
+            return False
+        unskewed = self._solve(_CALIBRATED, debias=False)
+        weakens = bool(skewed.values[:2].sum() < unskewed.values[:2].sum())
+        may_be_feigned = (weakens or not clean) if locked else (weakens and not still)
+        if may_be_feigned:
+            far_better = skewed.variances.sum() < _FAR_BETTER * unskewed.variances.sum()
+            error = math.sqrt(skewed.covariance[SKEW, SKEW])
+            return bool(far_better and abs(found) > SIGNIFICANT * error)
+        limit = max(limit, _FEIGNED_LOCKED_SKEW if locked else _FEIGNED_SKEW)
+        # The correction for noise is rough, so the skew must show both with it and without it.
+        debiased = self._solve(_CALIBRATED, free_skew=True).values[SKEW]
+        return bool(min(abs(found), debiased * np.sign(found)) > limit)
 
     def _clear_drift(self, drifted: Solution, shifts: Floats, *, locked: bool) -> NDArray[np.bool_]:
         """Say which of the shifts are beyond doubt, and large enough to matter."""
@@ -130,9 +159,7 @@ class Search:
         first, second = (max(terms.threshold, 0.1) for terms in self._pair)
         tie[[RATIO, *_THRESHOLDS]] = np.array([1, -1 / first, 1 / second]) / _GAIN_RATIO
         prior = np.diag(widths**-2) + np.outer(tie, tie)
-        # With more left free, a locked pair's k is barely bounded, and debiasing lets it run away.
-        bounded = hold_coupling or (known == _CALIBRATED and not free_skew)
-        return self.balance.solve(self._values, centre, prior, debias=debias and bounded)
+        return self.balance.solve(self._values, centre, prior, debias=debias)
 
     def _expected_ratio(self) -> float:
         """Each threshold is known in volts, so together they give the ratio of the gains."""
@@ -140,7 +167,7 @@ class Search:
         return math.log(first / second)
 
 
-def doubted(solution: Solution, share: float) -> Solution:
+def with_relative_error(solution: Solution, share: float) -> Solution:
     """Add a standard error of this share to the unknowns."""
-    doubt = solution.values * min(share, _MOST_DOUBT)
-    return replace(solution, covariance=solution.covariance + np.outer(doubt, doubt))
+    added = solution.values * min(share, _MOST_ADDED_ERROR)
+    return replace(solution, covariance=solution.covariance + np.outer(added, added))

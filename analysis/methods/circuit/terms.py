@@ -19,10 +19,12 @@ _LEAST_DUTY = 0.01
 class Terms:
     """Each term is weighted, frequency by frequency, by the inverse of the equation's noise."""
 
-    def __init__(self, wave: Waveform, model: Model, *, idle: bool = False) -> None:
-        """`idle` starts θ above every peak, as if the rectifier never conducted."""
+    def __init__(self, wave: Waveform, model: Model, *, below_threshold: bool = False) -> None:
+        """`below_threshold` starts θ above every peak, as if the rectifier never conducted."""
         self.wave, self.model = wave, model
-        self.threshold = float(wave.fine.max()) if idle else _balancing_threshold(wave, model)
+        self.threshold = (
+            float(wave.fine.max()) if below_threshold else _balancing_threshold(wave, model)
+        )
         self._response = wave.band.response(model.rates)
         self._rectify()
         rates, s, omega = model.rates, wave.band.s, wave.band.omega

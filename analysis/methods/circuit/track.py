@@ -11,6 +11,7 @@ from .equation import Floats
 # "Near enough constant" is within this share of one value, beyond so many standard errors.
 _STEADY = 0.04
 _STEADY_SIGMAS = 2.5
+_STILL = 0.005
 _JUMP = 4
 # Looking no further at first keeps the search through a long record linear.
 _LOOK_AHEAD = 256
@@ -40,6 +41,12 @@ class Track:
     def steady(self) -> bool:
         """Whether k was near enough constant throughout."""
         return self._steady_count(slice(None)) == len(self)
+
+    @property
+    def still(self) -> bool:
+        """Whether k did not move at all, as far as its errors show."""
+        rates, errors = self.rates_per_s, _STEADY_SIGMAS * self.errors_per_s
+        return bool(np.max(rates - errors) - np.min(rates + errors) < _STILL * abs(rates.mean()))
 
     def newest_run(self) -> range:
         """Return the last pieces over which it was."""

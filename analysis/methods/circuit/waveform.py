@@ -15,8 +15,8 @@ _NOISE_SAMPLES = 2500
 _SMALLER_QUARTILE_SIGMAS = 0.3186
 _LEAST_NOISE = 1e-7
 # With fewer samples a cycle, the signal itself raises both estimates of the noise.
-_FEW = 12
-_DAMAGED = 3.0
+_FEW_SAMPLES_A_CYCLE = 12
+_GLITCH_FACTOR = 3.0
 _UNEQUAL_PEAKS = 0.25
 
 
@@ -25,8 +25,8 @@ class Waveform:
 
     The rectifier sees the height of each peak, so it feels what the record has wrong outside the
     band: hum and drift below it, and aliasing above. `restore` takes those from the equations.
-    `high_pass_hz` is the corner of the input's AC coupling, which is undone. `flipped` turns it
-    the other way up from what its shape suggests.
+    `high_pass_hz` is the corner of the input's AC coupling, which is undone. `flipped` takes the
+    opposite polarity to the one that its shape suggests.
     """
 
     def __init__(
@@ -50,17 +50,20 @@ class Waveform:
             measured[:, 1:] *= 1 + corner / band.all_s[1 : band.measured_bins]
         power = measured.real**2 + measured.imag**2
         rms = math.sqrt(2 * median(power.sum(axis=1))) or 1.0
-        lean = _lean(measured[:: 1 + len(measured) // 8], band) / rms**3
-        sign = -1 if (lean < 0) != flipped else 1
-        self.lean = abs(lean)
-        """How plainly its shape shows which way up it is."""
+        asymmetry = _asymmetry(measured[:: 1 + len(measured) // 8], band) / rms**3
+        sign = -1 if (asymmetry < 0) != flipped else 1
+        self.asymmetry = abs(asymmetry)
+        """How clearly its shape shows the channel's polarity."""
         self.scale = sign * rms * swing
         """The record's units in one of ours; negative if it was inverted."""
         floor = math.sqrt(median(power[:, -band.measured_bins // 8 :].mean(axis=1))) / rms
         self.floor = max(floor, _LEAST_NOISE)
         """The r.m.s. in a bin at the highest frequencies: white noise, and what is aliased."""
         white = _white_noise(centred[len(centred) // 2]) / rms / math.sqrt(band.length)
-        self.noise = min(self.floor, max(white, _LEAST_NOISE)) * min(1.0, band.period / _FEW) ** 0.6
+        self.noise = (
+            min(self.floor, max(white, _LEAST_NOISE))
+            * min(1.0, band.period / _FEW_SAMPLES_A_CYCLE) ** 0.6
+        )
         """The same for white noise alone."""
         self._measured: Spectrum = measured * np.float32(sign / rms)
         self._take(self._measured)
@@ -129,13 +132,13 @@ def median(values: NDArray[np.floating]) -> float:
     return float(np.sort(values)[(len(values) - 1) // 2])
 
 
-def undamaged(variances: NDArray[np.floating]) -> NDArray[np.bool_]:
+def free_of_glitches(variances: NDArray[np.floating]) -> NDArray[np.bool_]:
     """Say which pieces are free of glitches, given what the equations leave of each."""
-    return np.asarray(~(variances > _DAMAGED**2 * median(variances)))
+    return np.asarray(~(variances > _GLITCH_FACTOR**2 * median(variances)))
 
 
-def _lean(spectra: Spectrum, band: Band) -> float:
-    """Return the second harmonic's part in the phase where the fold puts it: 0.6 rad ahead."""
+def _asymmetry(spectra: Spectrum, band: Band) -> float:
+    """Correlate the second harmonic with the fundamental's square, which it leads by 0.6 rad."""
     parts = np.zeros((2, len(spectra), band.bins), dtype=np.complex64)
     low, middle, high = (int(edge * band.cycles) for edge in (0.7, 1.5, 2.5))
     parts[0, :, low:middle] = spectra[:, low:middle]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....charts.chart import Chart, Series
 from ....hardware.board import NOMINAL_VALUES, Board
-from ....hardware.values import format_resistance
+from ....hardware.values import format_part_value
 from ...methods.circuit.equation import Floats
 from ...methods.result import Record, Result
 from .bring_up import Cure, cures
@@ -43,6 +43,8 @@ class BoardFit(Result):
     """Why it does not match."""
     numbers: tuple[FittedNumber, ...] = ()
     faults: tuple[Fault, ...] = ()
+    unexplained: bool = False
+    """An oscillator is too far from the design for a few wrong parts to explain."""
     remarks: tuple[str, ...] = ()
     signals: Floats = field(default_factory=lambda: np.empty((2, 0)))
     """The record, with any inverted channel turned upright."""
@@ -66,12 +68,11 @@ class BoardFit(Result):
     def verdict(self) -> tuple[str, ...]:
         if not self.matches:
             return (self.reason,)
-        parts = tuple(map(_blame, self.faults)) or ("No part is out of tolerance.",)
-        far = any("too far" in remark for remark in self.remarks)
+        sound = () if self.unexplained else ("No part is out of tolerance.",)
         return (
             f"The equations fit, with a residual of {self.residual:.2%}.",
             *self.remarks,
-            *(() if far and not self.faults else parts),
+            *(tuple(map(_blame, self.faults)) or sound),
             *(cure.summary() for cure in self.cures),
         )
 
@@ -132,12 +133,9 @@ class BoardFit(Result):
 
 
 def _blame(fault: Fault) -> str:
-    def written(part: str, value: float) -> str:
-        rounded = float(f"{value:.3g}")
-        return format_resistance(rounded) if part.startswith("R") else f"{rounded * 1e9:g}n"
-
     choices = (
-        f"{part} is about {written(part, value)}, not {written(part, NOMINAL_VALUES[part])}"
+        f"{part} is about {format_part_value(part, value, digits=3)}, "
+        f"not {format_part_value(part, NOMINAL_VALUES[part])}"
         for part, value in fault.values.items()
     )
     return f"A part is wrong: {'; or '.join(choices)}."

@@ -17,15 +17,15 @@ from .numbers import visible_parts
 # The E96 series is 96 equal ratios a decade, rounded to three digits.
 _STEPS_A_DECADE = 96
 _GAIN_RANGE_OHM = (40e3, 140e3)
-# The exponent must hold for so many steps either way, or failing that, for the second number. That
-# covers 1% parts, the fit's own doubt and the op-amps, which shift the periodic windows.
+# Chaos must persist for this many E96 steps either way; the second is tried if the first fails.
+# The margin covers 1% parts, the fit's errors and the op-amps, which shift the periodic windows.
 _MARGINS_STEPS = (1.75, 1.0)
 _TRIALS_A_STEP = 4
 _CHAOTIC_PER_S = 200.0
 _TRIAL_S = 0.3
-# Four troughs in five return to within this share of their spread.
+# Nearly periodic: four troughs in five repeat to within this share of their spread.
 _NEAR = 0.15
-# A shorter repeat counts instead of the nearest, if it is nearly as near.
+# The shortest period is taken whose mismatch is within this factor of the least, plus this floor.
 _AS_NEAR, _EXACT = 1.5, 0.02
 _LONGEST_REPEAT = 16
 

@@ -13,9 +13,9 @@ from ....hardware.board import NOMINAL_VALUES, Board
 from ...methods.circuit.equation import Floats
 from .numbers import numbers_of, visible_parts
 
-MOST_SUSPECTS = 4
-# Standard deviations, as shares. The design asks for 1% capacitors, but 5% ones are common, and
-# no fault. For blame, resistors are allowed more than the 0.58% of an even spread.
+_MOST_SUSPECTS = 4
+# Relative standard deviations. An even spread within 1% has 0.58%; more is allowed before a
+# resistor is blamed. The design asks for 1% capacitors, but 5% ones are common and are not blamed.
 _RESISTOR, _LENIENT_RESISTOR = 0.0058, 0.008
 _CAPACITORS = (0.0058, 0.027)
 _WRONG_PART = 2.0
@@ -59,12 +59,12 @@ class _Explanation:
 def find_faults(observed: Observed) -> list[Fault] | None:
     """Return the fewest wrong parts that account for the numbers, or `None` if a few cannot."""
     faults: list[Fault] = []
-    chi2 = _leniently(observed, ()).chi2
+    chi2 = _explain_leniently(observed, ()).chi2
     while chi2 > _BLAME_CHI2 and len(faults) < _MOST_WRONG_PARTS:
         blamed = [fault.likeliest for fault in faults]
         parts = (part for part in visible_parts(observed.oscillator) if part not in blamed)
-        trials = {part: _leniently(observed, (*blamed, part)) for part in parts}
-        ranked = sorted(trials, key=lambda part: trials[part].chi2)[:MOST_SUSPECTS]
+        trials = {part: _explain_leniently(observed, (*blamed, part)) for part in parts}
+        ranked = sorted(trials, key=lambda part: trials[part].chi2)[:_MOST_SUSPECTS]
         best = trials[ranked[0]].chi2
         if chi2 - best < _BLAME_CHI2 * (3 if faults else 1):
             break
@@ -89,15 +89,15 @@ def tolerance_covariance(observed: Observed) -> Floats:
     """Return the covariance of the fitted numbers about the design's, on a sound board."""
     widths = _widths(observed, _LENIENT_RESISTOR, _CAPACITORS[-1], ())
     slopes = _slopes(observed, np.zeros(len(widths)))[1] * widths
-    return np.asarray(slopes @ slopes.T + _with_op_amps(observed))
+    return np.asarray(slopes @ slopes.T + _covariance_with_op_amps(observed))
 
 
-def _leniently(observed: Observed, wrong: Sequence[str]) -> _Explanation:
+def _explain_leniently(observed: Observed, wrong: Sequence[str]) -> _Explanation:
     widths = _widths(observed, _LENIENT_RESISTOR, _CAPACITORS[-1], wrong)
-    return _explain(observed, widths, _with_op_amps(observed))
+    return _explain(observed, widths, _covariance_with_op_amps(observed))
 
 
-def _with_op_amps(observed: Observed) -> Floats:
+def _covariance_with_op_amps(observed: Observed) -> Floats:
     design = numbers_of(Board(supply_v=observed.supply_v), observed.oscillator)
     sizes = np.maximum(np.abs(observed.numbers), design * [1, 0, 1, 0, 0, 0])
     return np.asarray(observed.covariance + np.diag((_NOT_IDEAL * sizes) ** 2))
@@ -123,14 +123,16 @@ def _explain(observed: Observed, widths: Floats, covariance: Floats) -> _Explana
         logs = logs + step / max(1.0, float(np.abs(step).max()))
         if np.abs(step).max() < 1e-4:
             break
-    # A part that is held at its limit, or is still on its way, explains less than it promises.
+    # The linear estimate of χ² is too low if a part reached its limit or has not converged.
     gap = (observed.numbers - _numbers(observed, logs)) / sizes
-    chi2 = max(chi2, float(gap @ np.linalg.solve(_rigid(spread, slopes, widths), gap)))
+    chi2 = max(
+        chi2, float(gap @ np.linalg.solve(_spread_without_wrong_parts(spread, slopes, widths), gap))
+    )
     evidence = -(chi2 + np.linalg.slogdet(spread)[1]) / 2
     return _Explanation(_values(observed, logs), chi2, float(evidence))
 
 
-def _rigid(spread: Floats, slopes: Floats, widths: Floats) -> Floats:
+def _spread_without_wrong_parts(spread: Floats, slopes: Floats, widths: Floats) -> Floats:
     """Return the spread of the numbers that remains with the wrong parts held still."""
     loose = slopes * np.where(widths == _WRONG_PART, widths, 0)
     return np.asarray(spread - loose @ loose.T)

@@ -23,6 +23,7 @@ from .records import require_pair, require_whole_peaks, without_hum
 _DESIGN = Board()
 _MOST_SAMPLES = 2_000_000
 _FEWEST_SAMPLES = 300
+# With fewer samples a cycle than this, what was taken for the oscillation is noise.
 _NOISE_PERIOD = 4
 _OFF_SIGMAS = 3.0
 _THRESHOLD_TOLERANCE = 0.06
@@ -45,11 +46,14 @@ def fit_board(signals: SignalsLike, *, rate_hz: float | None = None) -> BoardFit
         if (samples := checked.values.shape[1]) < _FEWEST_SAMPLES:
             raise ValueError(f"The record is too short: {samples} samples. Record for a second.")
         require_whole_peaks(checked)
-        checked = without_hum(checked, rate_hz)
-        fits = _fit_pair(checked, rate_hz)
+        cleaned = without_hum(checked, rate_hz)
+        trials = [(cleaned, _fit_pair(cleaned, rate_hz))]
+        if cleaned is not checked:
+            trials.append((checked, _fit_pair(checked, rate_hz)))
+        checked, fits = min(trials, key=lambda trial: sum(fit.residual for fit in trial[1]))
     except ValueError as error:
         return BoardFit(reason=str(error))
-    if reason := _why_not(checked, rate_hz, fits):
+    if reason := _refusal(checked, rate_hz, fits):
         return BoardFit(residual=max(fit.residual for fit in fits), reason=reason)
     return _interpret(checked, rate_hz, fits)
 
@@ -77,22 +81,22 @@ def _fit_pair(signals: Signals, rate_hz: float, high_pass_hz: float = 0.0) -> li
     return fits
 
 
-def _why_not(signals: Signals, rate_hz: float, fits: Sequence[OscillatorFit]) -> str | None:
+def _refusal(signals: Signals, rate_hz: float, fits: Sequence[OscillatorFit]) -> str | None:
     design = (model_of(_DESIGN, 1), model_of(_DESIGN, 2))
     first, second = (m._replace(rates=fit.rates) for m, fit in zip(design, fits, strict=True))
     candidates: list[tuple[Model, Model]] = [(first, second)]
     if not all(fit.holds for fit in fits):
         candidates.append(design)
-    strangers = [(n, fit) for n, fit in zip(signals.names, fits, strict=True) if not fit.holds]
+    misfits = [(n, fit) for n, fit in zip(signals.names, fits, strict=True) if not fit.holds]
     folded = all(fit.folded for fit in fits)
     if sign := coupling_sign(signals.values, candidates, rate_hz=rate_hz, folded=folded):
         return (
             f"The oscillators are coupled in this record: {sign}. Set the coupling resistor to "
             "open, check that each lead is on its own oscillator, and record again."
         )
-    if not strangers:
+    if not misfits:
         return None
-    name, fit = strangers[0]
+    name, fit = misfits[0]
     return (
         f"{name} does not follow this circuit's equations, which leave {fit.residual:.1%} of its "
         f"slope unexplained ({fit.residual_without_fold:.1%} without the rectifier). It is another "
@@ -101,12 +105,12 @@ def _why_not(signals: Signals, rate_hz: float, fits: Sequence[OscillatorFit]) ->
 
 
 def _interpret(signals: Signals, rate_hz: float, fits: list[OscillatorFit]) -> BoardFit:
-    """Tell what belongs to the inputs from what belongs to the board."""
-    supply_v, in_volts, remarks = _scale(signals, fits)
+    """Separate the inputs' gains and AC coupling from the board's parts, and name any faults."""
+    supply_v, in_volts, remarks = _supply_and_gains(signals, fits)
     observed = _observed(fits, supply_v, in_volts)
     faults = [find_faults(one) for one in observed]
     corner_hz = 0.0
-    if not in_volts or _lost_its_mean(signals, fits) or all(found != [] for found in faults):
+    if not in_volts or _mean_is_blocked(signals, fits) or all(found != [] for found in faults):
         trial = _observed(_fit_pair(signals, rate_hz, _TRIAL_CORNER_HZ), supply_v, in_volts)
         if corner_hz := _corner_hz(observed, trial):
             fits = _fit_pair(signals, rate_hz, corner_hz)
@@ -123,6 +127,7 @@ def _interpret(signals: Signals, rate_hz: float, fits: list[OscillatorFit]) -> B
                 f"Oscillator {one.oscillator} is too far from the design for a few parts to "
                 "explain. Check its capacitors and the sampling rate."
             )
+    unexplained = None in faults
     if all(faults) and not any(
         find_faults(replace(one, oscillator=3 - one.oscillator)) != [] for one in observed
     ):
@@ -137,12 +142,15 @@ def _interpret(signals: Signals, rate_hz: float, fits: list[OscillatorFit]) -> B
         residual=residual,
         numbers=(*numbers[0], *numbers[1]),
         faults=tuple(fault for found in faults for fault in found or ()),
+        unexplained=unexplained,
         remarks=tuple(remarks),
         signals=signals.values * np.sign([[fit.threshold] for fit in fits]),
     )
 
 
-def _scale(signals: Signals, fits: Sequence[OscillatorFit]) -> tuple[float, bool, list[str]]:
+def _supply_and_gains(
+    signals: Signals, fits: Sequence[OscillatorFit]
+) -> tuple[float, bool, list[str]]:
     """Return the supply, whether the record is in the board's volts, and remarks.
 
     A gain scales θ and nothing else, as the supply does for both oscillators and R111 for one.
@@ -153,7 +161,7 @@ def _scale(signals: Signals, fits: Sequence[OscillatorFit]) -> tuple[float, bool
     remarks = [
         f"{n} is inverted." for n, gain in zip(signals.names, gains, strict=True) if gain < 0
     ]
-    direct = set(signals.units) <= {"", "V"} and not (off.any() and _lost_its_mean(signals, fits))
+    direct = set(signals.units) <= {"", "V"} and not (off.any() and _mean_is_blocked(signals, fits))
     if direct and not off.all():
         return SUPPLY_V, True, remarks
     supply_v, (low_v, high_v) = SUPPLY_V * float(gains.mean()), _SUPPLY_RANGE_V
@@ -169,7 +177,7 @@ def _scale(signals: Signals, fits: Sequence[OscillatorFit]) -> tuple[float, bool
     return SUPPLY_V, False, [*remarks, remark]
 
 
-def _lost_its_mean(signals: Signals, fits: Sequence[OscillatorFit]) -> bool:
+def _mean_is_blocked(signals: Signals, fits: Sequence[OscillatorFit]) -> bool:
     means = np.nanmean(signals.values, axis=1)
     return all(abs(mean) < abs(fit.mean) / 4 for mean, fit in zip(means, fits, strict=True))
 

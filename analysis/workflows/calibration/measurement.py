@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,25 +10,28 @@ import numpy as np
 from ....charts.chart import Chart
 from ....daq.simulation.systems import BoardLike, as_board
 from ....hardware.board import Board
-from ....hardware.parts import coupling_strength
+from ....hardware.parts import coupling_resistance, coupling_strength
 from ....hardware.values import format_resistance
-from ...methods.circuit.coupling import CouplingFit, fit_coupling
+from ...methods.circuit.coupling import CLEAN_RESIDUAL, CouplingFit, fit_coupling
 from ...methods.fields import json_fields
 from ...methods.result import Record, Result
 from ...methods.signal.inputs import Signals, SignalsLike, signals_of
 from .numbers import NUMBERS, model_of, rates_at_one_ohm
 from .records import require_pair, require_whole_peaks, without_hum
 
-_STRENGTH_AT_ONE_OHM = coupling_strength(1.0)
 _SIGMAS = 2.0
 _SEEN_SIGMAS = 3.5
-# Seeing none means open only if a coupling this weak would have been seen.
+# "No coupling seen" is reported as open only if one this weak would have been seen.
 _WEAK_STRENGTH = 0.02
 # Standard errors of the scale in ohms. R103, R305 and the difference amplifier cannot be seen in
 # an uncoupled record, and C101 only roughly.
 _SCALE_ERROR = 0.015
 _FIXED_SCALE_ERROR = 0.005
+# What the error of a skew that was measured adds at a strength of 1.
+_KEPT_SKEW_ERROR = 0.015
 _RESISTOR_TOLERANCE = 0.015
+# The two directions are unequal if they differ from their mean by this share, and one-way if the
+# weaker is below the second share of the stronger.
 _UNEQUAL = 0.06
 _ONE_WAY = 0.25
 _KNOWN_RESISTOR_ERROR = 0.025
@@ -88,7 +92,12 @@ class MeasuredCoupling(Result):
                 f"the pull is {into_first:.3g} on x1 but {into_second:.3g} on x2: the coupling is "
                 "one-sided, or the board has drifted",
             ),
-            (self.skew_s, f"x2 is sampled {self.skew_s * 1e6:.0f} µs later than stated"),
+            (
+                self.skew_s,
+                f"x2 seems to be sampled {abs(self.skew_s) * 1e6:.0f} µs "
+                f"{'later' if self.skew_s > 0 else 'earlier'} than stated; calibrate with a known "
+                "resistor of about 10k",
+            ),
         )
         return tuple(text for applies, text in said if applies)
 
@@ -96,12 +105,8 @@ class MeasuredCoupling(Result):
         """Say whether this cannot have been measured with a given 1% resistor."""
         if resistance_ohm is None or not self.known:
             return False
-        low, high = self.interval_ohm
-        return (
-            not low / (1 + _RESISTOR_TOLERANCE)
-            <= resistance_ohm
-            <= high * (1 + _RESISTOR_TOLERANCE)
-        )
+        (low, high), margin = self.interval_ohm, 1 + _RESISTOR_TOLERANCE
+        return not low / margin <= resistance_ohm <= high * margin
 
     def summary(self) -> str:
         if not self.known:
@@ -148,8 +153,8 @@ def measure_coupling(
             noise do not matter.
         board: From `fit_board`, or a board file.
         rate_hz: Needed for an array.
-        skew_s: How much later x2 was sampled than x1. Below about 5k, skew passes for coupling,
-            so state it for an array. A capture knows its own.
+        skew_s: How much later x2 was sampled than x1. A capture knows its own. A skew that is
+            not stated is fitted: well above about 5k, but only roughly below.
     """
     checked = signals_of(signals, rate_hz=rate_hz)
     require_pair(checked)
@@ -166,17 +171,12 @@ def fix_scale(
     fitted = required_board(board)
     if fitted.calibration is None:
         raise ValueError("Only a calibrated board has a scale to fix. Calibrate it first.")
-    found, known = (
-        measure_coupling(signals, fitted, rate_hz=rate_hz),
-        format_resistance(resistance_ohm),
-    )
+    found = measure_coupling(signals, fitted, rate_hz=rate_hz)
+    known = format_resistance(resistance_ohm)
     if not found.known or not found.steady or found.drifted:
         raise ValueError(f"The record at {known} cannot fix the scale: {found.remarks[0]}")
-    if (
-        not 1 / _KNOWN_RESISTOR_RATIO
-        < found.resistance_ohm / resistance_ohm
-        < _KNOWN_RESISTOR_RATIO
-    ):
+    ratio = found.resistance_ohm / resistance_ohm
+    if not 1 / _KNOWN_RESISTOR_RATIO < ratio < _KNOWN_RESISTOR_RATIO:
         raise ValueError(
             f"The known resistor is given as {known}, but the signals show {found.label}. "
             "Check the selector, then R103, R203 and R301 to R307."
@@ -185,7 +185,7 @@ def fix_scale(
         raise ValueError(f"{known} is measured too roughly to fix the scale. Use about 10k.")
     skew_s = fitted.calibration.skew_s + found.skew_s
     calibration = replace(fitted.calibration, known_resistor_ohm=resistance_ohm, skew_s=skew_s)
-    scaled = fitted.with_part("R305", fitted["R305"] * resistance_ohm / found.resistance_ohm)
+    scaled = fitted.with_part("R305", fitted["R305"] / ratio)
     return replace(scaled, calibration=calibration)
 
 
@@ -203,14 +203,18 @@ def measurement(
     try:
         rate_hz = require_pair(signals)
         require_whole_peaks(signals)
-        fit = fit_coupling(
-            without_hum(signals, rate_hz).values,
-            (model_of(board, 1), model_of(board, 2)),
+        fit_to = partial(
+            fit_coupling,
+            models=(model_of(board, 1), model_of(board, 2)),
             rate_hz=rate_hz,
             high_pass_hz=calibration.high_pass_hz if calibration else 0.0,
             skew_s=skew_s + (calibration.skew_s if calibration else 0.0),
             dense=dense,
         )
+        cleaned = without_hum(signals, rate_hz)
+        fit = fit_to(cleaned.values)
+        if cleaned is not signals and fit.residual > CLEAN_RESIDUAL:
+            fit = min(fit, fit_to(signals.values), key=lambda one: (not one.holds, one.residual))
     except ValueError as error:
         return MeasuredCoupling(reason=str(error)), None
     if not fit.holds:
@@ -219,17 +223,15 @@ def measurement(
     return _in_ohms(fit, board), fit
 
 
-def strength_per_rate(board: Board) -> float:
-    """Return what turns the mean of the two k, per second, into a strength."""
-    return float(_STRENGTH_AT_ONE_OHM / rates_at_one_ohm(board).mean())
-
-
-def resistance_for(strength: float) -> float:
-    return _STRENGTH_AT_ONE_OHM / strength if strength > 0 else math.inf
+def _scale_error(board: Board, strength: float) -> float:
+    if board.calibration is None or not board.calibration.known_resistor_ohm:
+        return _SCALE_ERROR
+    from_skew = _KEPT_SKEW_ERROR * strength if board.calibration.skew_s else 0.0
+    return math.hypot(_FIXED_SCALE_ERROR, from_skew)
 
 
 def _in_ohms(fit: CouplingFit, board: Board) -> MeasuredCoupling:
-    units = _STRENGTH_AT_ONE_OHM / rates_at_one_ohm(board)
+    units = coupling_strength(1.0) / rates_at_one_ohm(board)
     strengths, covariance = fit.rates_per_s * units, fit.covariance * np.outer(units, units)
     steady, apart = fit.track.steady, np.array([0.5, -0.5])
     gap = abs(apart @ strengths) - _SEEN_SIGMAS * math.sqrt(apart @ covariance @ apart)
@@ -240,11 +242,10 @@ def _in_ohms(fit: CouplingFit, board: Board) -> MeasuredCoupling:
     if strength < -_SEEN_SIGMAS * error:
         reason = "The pull comes out negative. Check that the leads of x1 and x2 are not swapped."
         return MeasuredCoupling(residual=fit.residual, reason=reason)
-    fixed = board.calibration and board.calibration.known_resistor_ohm
-    reach = _SIGMAS * math.hypot(error, strength * (_FIXED_SCALE_ERROR if fixed else _SCALE_ERROR))
+    reach = _SIGMAS * math.hypot(error, strength * _scale_error(board, strength))
     low, high = sorted(strengths.tolist()) if unequal and not one_way else (strength, strength)
     if not steady:
-        course = fit.track.rates_per_s * strength_per_rate(board)
+        course = fit.track.rates_per_s * units.mean()
         low, strength, high = float(course.min()), float(course.mean()), float(course.max())
     if strength < _SEEN_SIGMAS * error:
         if _SEEN_SIGMAS * error > _WEAK_STRENGTH:
@@ -257,8 +258,8 @@ def _in_ohms(fit: CouplingFit, board: Board) -> MeasuredCoupling:
         if change
     )
     return MeasuredCoupling(
-        resistance_for(strength),
-        (resistance_for(high + reach), resistance_for(low - reach)),
+        coupling_resistance(strength),
+        (coupling_resistance(high + reach), coupling_resistance(low - reach)),
         strength,
         error,
         (float(strengths[0]), float(strengths[1])),
@@ -272,4 +273,4 @@ def _in_ohms(fit: CouplingFit, board: Board) -> MeasuredCoupling:
 
 def rounded(ohm: float) -> str:
     """Write ohms to the three digits that a measurement is good for."""
-    return format_resistance(float(f"{ohm:.3g}"))
+    return format_resistance(ohm, digits=3)

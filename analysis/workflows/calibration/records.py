@@ -26,13 +26,20 @@ def require_pair(signals: Signals) -> float:
 
 
 def without_hum(signals: Signals, rate_hz: float) -> Signals:
-    """Take out the mains' lines, whose harmonics reach into the band that is fitted."""
-    values = signals.values.copy()
-    for channel in values:
+    """Take out the mains' lines, whose harmonics reach into the band that is fitted.
+
+    Without hum, `signals` itself comes back. With it, a periodic circuit's own line is lost too if
+    it falls on a harmonic, so a caller whose fit is poor should also try the record as it was.
+    """
+    hums = []
+    for channel in signals.values:
         standard, _, scale = standardized_with_scale(channel)
-        if hum := find_hum(standard, [hz / rate_hz for hz in MAINS_HZ]):
-            channel -= scale * hum.values
-    return replace(signals, values=values)
+        hum = find_hum(standard, [hz / rate_hz for hz in MAINS_HZ])
+        hums.append(None if hum is None else scale * hum.values)
+    if all(hum is None for hum in hums):
+        return signals
+    cleaned = [x if hum is None else x - hum for x, hum in zip(signals.values, hums, strict=True)]
+    return replace(signals, values=np.array(cleaned))
 
 
 def require_whole_peaks(signals: Signals) -> None:

@@ -39,7 +39,7 @@ def steady_part(
     part = whole = range(volts.shape[1])
     overall, track = measure_volts(volts, info, board)
     found = overall
-    # A great jump can keep the equations from holding over the whole, yet still show in the track.
+    # After a large jump the equations may fail on the whole record, but the track is still usable.
     while track is not None and not track.steady:
         runs = [track.newest_run()] if newest else list(track.runs(FEWEST_PIECES))
         run = max(runs, key=len, default=range(0))

@@ -11,14 +11,13 @@ from .... import daq
 from ....charts.chart import Chart, Guide, Series
 from ....daq.simulation.systems import BoardLike
 from ....hardware.board import Board
-from ....hardware.parts import SMALLEST_RESISTOR_OHM, coupling_strength
+from ....hardware.parts import SMALLEST_RESISTOR_OHM, coupling_resistance, coupling_strength
 from ...methods.circuit.equation import Floats
 from ...methods.result import Record, Result
 from ...methods.synchronization.synchrony import synchrony
 from ...methods.threads import in_parallel
-from .measurement import required_board, resistance_for, rounded
+from .measurement import required_board, rounded
 
-STRENGTH_AXIS = "Coupling strength (1k / R)"
 _STRENGTHS = (0.0, *np.geomspace(0.02, coupling_strength(SMALLEST_RESISTOR_OHM), 33).tolist())
 _SPECTRUM_S = 1.0
 _LOCKING_SAMPLES = 40_000
@@ -40,27 +39,15 @@ class Twin(Result):
 
     @property
     def resistors_ohm(self) -> Floats:
-        return np.array([resistance_for(strength) for strength in self.strengths])
-
-    @property
-    def guides(self) -> tuple[Guide, ...]:
-        if self.locking_ohm is None:
-            return ()
-        label = f"model locks, {rounded(self.locking_ohm)}"
-        return (Guide(label, "x", coupling_strength(self.locking_ohm)),)
+        return np.array([coupling_resistance(strength) for strength in self.strengths])
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         numbers = range(1, _SHOWN_EXPONENTS + 1)
         headings = ["Resistor", *(f"λ{number} (/s)" for number in numbers), "Kaplan-Yorke"]
+        columns = (self.resistors_ohm, self.exponents_per_s, self.kaplan_yorke)
         rows = [
-            [
-                rounded(ohm),
-                *(f"{value:.0f}" for value in row[:_SHOWN_EXPONENTS]),
-                f"{dimension:.2f}",
-            ]
-            for ohm, row, dimension in zip(
-                self.resistors_ohm, self.exponents_per_s, self.kaplan_yorke, strict=True
-            )
+            [rounded(ohm), *(f"{v:.0f}" for v in exponents[:_SHOWN_EXPONENTS]), f"{dimension:.2f}"]
+            for ohm, exponents, dimension in zip(*columns, strict=True)
         ]
         return headings, rows
 
@@ -79,22 +66,16 @@ class Twin(Result):
             for index in range(_SHOWN_EXPONENTS)
         )
         dimension = (Series("Kaplan-Yorke (model)", self.strengths, self.kaplan_yorke),)
+        ohm, axis = self.locking_ohm, "Coupling strength (1k / R)"
+        locks = (Guide(f"model locks, {rounded(ohm)}", "x", coupling_strength(ohm)),) if ohm else ()
         return (
-            Chart(
-                "Lyapunov spectrum (model)", STRENGTH_AXIS, "Exponent (1/s)", exponents, self.guides
-            ),
-            Chart(
-                "Kaplan-Yorke dimension (model)", STRENGTH_AXIS, "Dimension", dimension, self.guides
-            ),
+            Chart("Lyapunov spectrum (model)", axis, "Exponent (1/s)", exponents, locks),
+            Chart("Kaplan-Yorke dimension (model)", axis, "Dimension", dimension, locks),
         )
 
     def to_records(self) -> list[Record]:
-        names = (
-            "strength",
-            "resistance_ohm",
-            "kaplan_yorke",
-            *(f"exponent_{n}_per_s" for n in range(1, 7)),
-        )
+        exponents = (f"exponent_{n}_per_s" for n in range(1, 7))
+        names = ("strength", "resistance_ohm", "kaplan_yorke", *exponents)
         table = np.column_stack(
             [self.strengths, self.resistors_ohm, self.kaplan_yorke, self.exponents_per_s]
         )
@@ -117,7 +98,7 @@ def predict_transition(
     fitted, done = required_board(board), []
 
     def spectrum(strength: float) -> Floats:
-        ohm = max(resistance_for(strength), SMALLEST_RESISTOR_OHM)
+        ohm = max(coupling_resistance(strength), SMALLEST_RESISTOR_OHM)
         try:
             exponents = daq.lyapunov_spectrum(resistance_ohm=ohm, board=fitted, seconds=_SPECTRUM_S)
         except daq.DivergenceError:

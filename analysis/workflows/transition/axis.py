@@ -8,19 +8,20 @@ from typing import Self
 import numpy as np
 
 from ....charts.chart import Chart, Ticks
-from ....hardware.parts import coupling_strength
+from ....hardware.parts import coupling_resistance, coupling_strength
 from ....hardware.values import format_resistance
-from ..calibration.measurement import resistance_for
 from ..reading import Reading
 
 # The least room between the labels of ticks, as a share of the axis.
 _TICK_GAP = 0.125
 _WIDEST_LINEAR = 5
+# Resistors that span less than these ratios also get ticks of one, two and three digits.
+_SPANS_FOR_DIGITS = (10, 3, 1.3)
 
 
 @dataclass(frozen=True, slots=True)
 class Swept:
-    """What tells one reading from another. Its `value` is in ohms, if it is the resistor."""
+    """The quantity that was swept: the resistor, a model's coupling constant, or the user's."""
 
     by_resistor: bool
     quantity: str = ""
@@ -37,7 +38,7 @@ class Swept:
         return (reading.strength or 0.0) if ohm is None else coupling_strength(ohm)
 
     def value(self, x: float) -> float:
-        return float(f"{resistance_for(x):.12g}") if self.by_resistor else x
+        return float(f"{coupling_resistance(x):.12g}") if self.by_resistor else x
 
     def text(self, x: float) -> str:
         return format_resistance(self.value(x)) if self.by_resistor else f"{x:.4g}"
@@ -72,11 +73,11 @@ def _with_knee(chart: Chart, places: list[float]) -> Chart:
 
 def _resistor_places(weakest: float, strongest: float) -> list[float]:
     """List the strengths of round resistors within the range, the roundest first."""
-    least = resistance_for(strongest)
-    most = resistance_for(max(weakest, strongest / 100))
+    least = coupling_resistance(strongest)
+    most = coupling_resistance(max(weakest, strongest / 100))
     ohms = _round_numbers(least, most)
     ohms.sort(key=lambda ohm: f"{ohm:e}"[0] != "1")
-    for digits in (1, 2, 3) if most < 10 * least else ():
+    for digits in range(1, 1 + sum(most < span * least for span in _SPANS_FOR_DIGITS)):
         ohms += [float(f"{ohm:.{digits}g}") for ohm in np.geomspace(least, most, 60)]
     places = (0.0, *map(coupling_strength, ohms))
     return [x for x in places if weakest * (1 - 1e-9) <= x <= strongest * (1 + 1e-9)]

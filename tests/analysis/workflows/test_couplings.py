@@ -1,6 +1,7 @@
 import pytest
 
 from twinscope.analysis import parse_resistors, parse_strengths
+from twinscope.analysis.workflows.couplings import parse_part_values
 
 
 def test_strengths_are_read_as_typed():
@@ -25,3 +26,9 @@ def test_a_comma_between_two_ranges_is_no_decimal_comma(between):
 def test_a_comma_that_could_be_decimal_is_still_refused(text):
     with pytest.raises(ValueError, match="one resistor or two"):
         parse_resistors(text)
+
+
+@pytest.mark.parametrize("text", ["C101=1,2n", "R106=50:70:10", "c101=0.9:1.1:0.1"])
+def test_a_part_without_its_prefix_is_refused(text):
+    with pytest.raises(ValueError, match="Check its prefix"):
+        parse_part_values(text)

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from tests.analysis.workflows.calibration.boards import BOARD, CLEAN, fine, fitted
-from tests.spice_boards import INPUTS, scattered
+from tests.spice_boards import INPUTS, Inputs, scattered
 from twinscope.analysis import fix_scale, measure_coupling
+from twinscope.daq import simulate
 from twinscope.hardware.board import Board
 
 
@@ -58,6 +59,32 @@ def test_an_oscillator_that_is_held_below_its_threshold_is_still_read():
     for signs in ([[1], [1]], [[-1], [1]]):
         found = measure_coupling(signals * signs, board, rate_hz=20e3)
         assert found.resistance_ohm == pytest.approx(10.5e3, rel=0.01)
+
+
+@pytest.mark.parametrize(("ohm", "allowed"), [(12e3, 0.01), (4990, 0.03), (2e3, 0.1), (1e3, 0.2)])
+def test_a_multiplexers_skew_is_found_in_a_bare_array(ohm, allowed):
+    signals = simulate(samples=20_000, resistance_ohm=ohm, seed=3).signals  # x2 is 4 µs late.
+    found = measure_coupling(signals, Board(), rate_hz=20e3)
+    assert found.resistance_ohm == pytest.approx(ohm, rel=allowed)
+    assert not found.contradicts(ohm)
+    assert found.skew_s == pytest.approx(4e-6, abs=1.5e-6)
+    assert "later than stated" in found.summary()
+
+
+@pytest.mark.parametrize("skew_s", [4e-6, -4e-6, 0.0])
+def test_a_known_resistor_calibrates_a_small_skew_and_invents_none(skew_s):
+    inputs = replace(CLEAN, skew_s=skew_s)
+    board = fix_scale(inputs.record(fine(10e3)), fitted().board, 10e3, rate_hz=20e3)
+    assert board.calibration.skew_s == pytest.approx(skew_s, rel=0.1)
+    found = measure_coupling(inputs.record(fine(1e3)), board, rate_hz=20e3)
+    assert (found.remarks, found.resistance_ohm) == ((), pytest.approx(1e3, rel=0.04))
+
+
+def test_a_periodic_pairs_own_line_is_not_lost_with_the_hum():
+    # At 3.5k the pair has period 3. These capacitors move its 370 Hz onto the hum's 8th harmonic.
+    board = Board({f"C{n}0{m}": 1e-9 * 370.07 / 400.56 for n in (1, 2) for m in (1, 2, 3)})
+    found = measure_coupling(Inputs(hum_v=0.3).record(fine(3500, board)), board, rate_hz=20e3)
+    assert found.resistance_ohm == pytest.approx(3500, rel=0.01)
 
 
 def test_skew_is_allowed_for_if_stated_and_found_if_the_coupling_is_weak():
