@@ -13,6 +13,8 @@ from ..reading import Reading
 
 PRECISION = 0.02
 """Refining ends when the stronger end of a bracket is within this share of the weaker."""
+# Near its onset a state comes and goes, over up to this share of the coupling.
+_FLICKER = 0.05
 
 
 class Point(NamedTuple):
@@ -50,17 +52,18 @@ class Onset:
 
     @property
     def hysteresis(self) -> bool | None:
-        """Whether it outlasts its onset on the way back; `None` without a way back.
+        """Whether it outlasts its onset on the way back, by more than flickering can explain.
 
-        Near an onset the state flickers, so brackets that merely touch show none.
+        `None` without a way back, or if the two ways differ but the steps are too coarse to tell.
         """
         if self.way_back is None:
             return self.outlasts or None
-        past = Bracket(self.way_back.holds, self.bracket.absent)
-        direction = self.bracket.holds - self.bracket.absent
-        coarse = min(self.bracket.width, self.way_back.width) > 2 * PRECISION
-        lead = (past.holds - past.absent) * direction
-        return lead >= 0 if coarse else lead > 0 and past.width > PRECISION
+        both_seen = Bracket(self.way_back.holds, self.bracket.absent)
+        if (both_seen.holds - both_seen.absent) * (self.bracket.holds - self.bracket.absent) < 0:
+            return False
+        if both_seen.absent != both_seen.holds and both_seen.width > _FLICKER:
+            return True
+        return None if min(self.bracket.width, self.way_back.width) > 2 * PRECISION else False
 
 
 def ranks_by_place(points: Iterable[Point]) -> dict[float, int]:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 Panel: TypeAlias = Literal["dimensions", "frequency", "similarity", "exponent"]
 PANELS: tuple[Panel, ...] = get_args(Panel)
 _MOST_LAPSES_NAMED, _MOST_CHANNELS_NAMED = 4, 9
+# A weaker kind of synchronization over less than this share of the coupling gets no shade.
+_BRIEF_LAPSE = 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,13 +90,14 @@ class Transition(Result):
             lost = (
                 f"lost between {text(back.holds)} and {text(back.absent)}" if back else "not lost"
             )
+            hysteresis = {None: "unclear" if back else "", False: "none seen", True: lost}
             rows.append(
                 {
                     "State": onset.state,
                     "Sets in between": f"{text(bracket.absent)} and {text(bracket.holds)}",
                     "Strength k": "{:.4g} to {:.4g}".format(*bracket) * self.swept.by_resistor,
                     "Width": f"{100 * bracket.width:.1f}%" * (bracket.width < 1),
-                    "Hysteresis": {None: "", False: "none seen", True: lost}[onset.hysteresis],
+                    "Hysteresis": hysteresis[onset.hysteresis],
                     "Absent again at": ", ".join(lapses),
                 }
             )
@@ -255,11 +258,22 @@ def _bands(ranks: dict[float, int]) -> Iterator[Band]:
     """Shade each state as far as halfway to the next reading."""
     places = [*ranks]
     edges = [*places[:1], *((a + b) / 2 for a, b in pairwise(places)), *places[-1:]]
-    for level, run in groupby(range(len(places)), lambda at: ranks[places[at]]):
+    levels = [*ranks.values()]
+    for level, first, last in _runs(levels)[1:-1]:
+        # A locked pair that hops between two stronger states within a reading shows neither.
+        around = min(levels[first - 1], levels[last + 1])
+        if 0 < level < around and Bracket(places[first], places[last]).width < _BRIEF_LAPSE:
+            levels[first : last + 1] = [around] * (last + 1 - first)
+    for level, first, last in _runs(levels):
         if level:
-            first, *_, last = [*run] * 2
             key = STATE_KEYS[SYNCHRONIZED[level - 1]]
             yield Band(key.label, edges[first], edges[last + 1], key.color, key.sign)
+
+
+def _runs(levels: Sequence[int]) -> list[tuple[int, int, int]]:
+    """List each run of equal levels, with its first and last index."""
+    runs = ([*run] for _, run in groupby(range(len(levels)), levels.__getitem__))
+    return [(levels[run[0]], run[0], run[-1]) for run in runs]
 
 
 def _frequency(reading: Reading) -> tuple[float | None, None]:

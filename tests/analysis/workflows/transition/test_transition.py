@@ -119,3 +119,38 @@ def test_the_usual_resistors_include_the_generalized_stretch():
     ohms = [ohm for ohm in parse_resistors(USUAL_RESISTORS) if 7e3 < ohm < 10e3]
     scan = scan_coupling(resistors_ohm=ohms, samples=20_000)
     assert "generalized" in [segment.synchrony for segment in scan.segments]
+
+
+def there_and_back(up, down):
+    """Read each of `up` and then of `down`, which map resistors to states."""
+    return Transition.of(reading(*item) for item in (*up.items(), *down.items()))
+
+
+@pytest.mark.parametrize(("held_ohm", "expected"), [(7.1e3, None), (7.2e3, None), (7.9e3, True)])
+def test_a_state_that_flickers_at_its_onset_is_no_hysteresis(held_ohm, expected):
+    up = {9e3: "none", 7.1e3: "none", 6e3: "lag", 5e3: "lag"}
+    found = there_and_back(up, {6e3: "lag", held_ohm: "lag", 9e3: "none"})
+    assert found.onsets[0].hysteresis is expected
+    assert ("unclear" in found.summary()) == (expected is None)
+
+
+@pytest.mark.parametrize(
+    ("between", "shaded"),
+    [
+        ({7.7e3: "phase", 7.4e3: "phase"}, ["generalized", "lag"]),
+        ({7.7e3: "phase", 6.5e3: "phase"}, ["generalized", "phase", "lag"]),
+        ({7.7e3: "none"}, ["generalized", "lag"]),
+    ],
+)
+def test_a_brief_hop_between_two_states_gets_no_shade_of_its_own(between, shaded):
+    found = there_and_back({9e3: "generalized", **between, 6e3: "lag"}, {})
+    bands = found.chart("dimensions").bands
+    assert [band.label for band in bands] == shaded
+    assert (bands[0].high == bands[1].low) == ("none" not in between.values())
+
+
+def test_the_resistors_on_the_axis_are_round():
+    found = there_and_back(dict.fromkeys(np.geomspace(20.3e3, 4.61e3, 30).tolist(), "none"), {})
+    assert all(
+        len(text.strip("k0").replace(".", "")) < 3 for _, text in found.charts()[0].top_ticks
+    )
