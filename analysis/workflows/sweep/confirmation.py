@@ -11,8 +11,10 @@ from ..reading import ReadingSettings, board_in_force
 
 _HELD_S = 0.8
 _INTERVAL_S = 0.1
-_STILL = 0.01
-_OF_THE_STEP = 0.4
+# The two halves of that time must agree within this share.
+_UNCHANGED = 0.01
+# Between two near resistors, the measured change must be within this share of the one asked for.
+_CHANGE_TOLERANCE = 0.4
 
 
 class ResistorWatch:
@@ -32,7 +34,7 @@ class ResistorWatch:
         """Begin a step, and return what says whether its resistor is now in place."""
         before_ohm, self._asked_ohm = self._asked_ohm, resistance_ohm
         before, self._confirmed = self._confirmed, None
-        due = time.monotonic() + _HELD_S  # The prompt is seen, and an answer to it comes first.
+        due = time.monotonic() + _HELD_S  # Time to see the prompt, and to answer it.
 
         def in_place() -> bool:
             nonlocal due, before
@@ -45,7 +47,7 @@ class ResistorWatch:
                 # The two steps are nearer than the scale is known, so go by the change.
                 before = before or found
                 moved = 1 / found.resistance_ohm - 1 / before.resistance_ohm
-                if abs(moved / (1 / resistance_ohm - 1 / before_ohm) - 1) > _OF_THE_STEP:
+                if abs(moved / (1 / resistance_ohm - 1 / before_ohm) - 1) > _CHANGE_TOLERANCE:
                     return False
             self._confirmed = found
             return True
@@ -67,5 +69,5 @@ class ResistorWatch:
         )
         if not all(found.known and found.steady and not found.drifted for found in (early, late)):
             return None
-        allowed = _STILL * late.strength + late.strength_error
+        allowed = _UNCHANGED * late.strength + late.strength_error
         return late if abs(late.strength - early.strength) <= allowed else None

@@ -8,6 +8,7 @@ from ..couplings import MOST_STEPS, USUAL_RESISTORS, parse_resistors
 
 Direction: TypeAlias = Literal["listed", "up", "down", "both"]
 """Up is towards stronger coupling, which is a smaller resistor. Both goes as listed, then back."""
+USUAL_STEP_S = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,7 @@ class SweepPlan:
     """The resistors in the order of their steps (`inf` is open), and the length of a step."""
 
     resistors_ohm: tuple[float, ...]
-    seconds: float = 5.0
+    seconds: float = USUAL_STEP_S
     refine: bool = False
     """Then add steps that narrow each onset to 2%, and look for hysteresis there."""
 
@@ -29,7 +30,7 @@ class SweepPlan:
     def parse(
         cls,
         resistors: str = USUAL_RESISTORS,
-        seconds: float = 5.0,
+        seconds: float = USUAL_STEP_S,
         direction: Direction = "listed",
         *,
         refine: bool = False,

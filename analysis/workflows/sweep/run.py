@@ -1,7 +1,7 @@
 """Steps the coupling resistor, records each step into one capture, and reads it."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -44,6 +44,7 @@ class Sweep:
     """Runs a plan on an acquisition, which the caller starts and stops.
 
     Prompts, pauses and settling are not recorded, so each step is one segment of `plan.seconds`.
+    A step is analysed while the next is recorded.
     """
 
     def __init__(
@@ -63,6 +64,9 @@ class Sweep:
             "settling", 0, plan.resistors_ohm[0], steps=len(plan.resistors_ohm)
         )
         self._step: SweepStep | None = None
+        self._readings: tuple[Reading, ...] = ()
+        self._problems: tuple[str, ...] = ()
+        self._analyser = ThreadPoolExecutor(1, "twinscope-sweep-analysis")
         self._paused, self._skipped, self._confirmed = Event(), Event(), Event()
         self._aborted: Ending | None = None
         self._thread = Thread(target=self._run, name="twinscope-sweep", daemon=True)
@@ -83,6 +87,8 @@ class Sweep:
             progress,
             stage="recording" if recording else progress.stage,
             fraction=done / steps,
+            readings=self._readings,
+            problems=self._problems,
             seconds_left=(steps - done) * step_s * (progress.stage != "over"),
         )
 
@@ -131,6 +137,8 @@ class Sweep:
                     break
         except Exception as error:
             ending = Ending("failed", str(error))
+        self._enter("analysing")
+        self._analyser.shutdown()
         self.recording.finish(ending)
         self._enter("over")
 
@@ -138,7 +146,7 @@ class Sweep:
         """Go through the plan, then choose each further step from the readings so far."""
         yield from map(Step, self.plan.resistors_ohm)
         tried: set[Step] = set()
-        while self.plan.refine and (steps := next_steps([self._progress.readings], tried)):
+        while self.plan.refine and (steps := next_steps([self._await_readings()], tried)):
             known = len(self.plan.resistors_ohm) + len(tried) + len(steps)
             self._progress = replace(self._progress, steps=known, refining=True)
             tried.add(steps[0])
@@ -150,9 +158,8 @@ class Sweep:
         self._progress = replace(self._progress, step_index=index, resistance_ohm=planned.value)
         if self.paused and not self._wait_in("paused", lambda: not self.paused):
             return
-        if (start := planned.coming_from) not in (None, planned.value) and not self._dwell_at(
-            start
-        ):
+        start = planned.coming_from
+        if start is not None and start != planned.value and not self._dwell_at(start):
             return
         if not self._set(planned.value):
             return
@@ -162,8 +169,13 @@ class Sweep:
         step = self._step = self.recording.record_step(self.plan.seconds, LONGEST_WINDOW_SAMPLES)
         self._wait_in("settling", step.result.done)
         self.recording.end_step()
+        self._await_readings()  # So that at most two steps' samples are held.
+        self._analyser.submit(self._analyse, index, step, planned.approach)
+
+    def _await_readings(self) -> tuple[Reading, ...]:
         self._enter("analysing")
-        self._analyse(step, planned.approach)
+        self._analyser.submit(lambda: None).result()
+        return self._readings
 
     def _set(self, resistance_ohm: float) -> bool:
         """Return whether the resistor is in place, rather than skipped."""
@@ -188,20 +200,15 @@ class Sweep:
         until = status.samples + seconds * ((status.info and status.info.rate_hz) or 1)
         return self._wait_in("settling", lambda: self._acquisition.status.samples >= until)
 
-    def _analyse(self, step: SweepStep, approach: Approach | None) -> None:
-        stretch, info = step.result.result(), self._acquisition.status.info
-        if stretch is None or info is None:
-            return
-        progress = self._progress
+    def _analyse(self, index: int, step: SweepStep, approach: Approach | None) -> None:
         try:
-            reading = replace(read_stretch(stretch, info, self._settings), approach=approach)
+            stretch, info = step.result.result(), self._acquisition.status.info
+            if stretch is not None and info is not None:
+                reading = replace(read_stretch(stretch, info, self._settings), approach=approach)
+                stored_at = self.recording.store_reading(reading.to_stored())
+                self._readings += (reading if stored_at is None else reading.moved_to(stored_at),)
         except Exception as error:
-            problem = f"Step {progress.step_index + 1} is recorded, but has no reading: {error}"
-            self._progress = replace(progress, problems=(*progress.problems, problem))
-            return
-        stored_at = self.recording.store_reading(reading.to_stored())
-        reading = reading if stored_at is None else reading.moved_to(stored_at)
-        self._progress = replace(progress, readings=(*progress.readings, reading))
+            self._problems += (f"Step {index + 1} is recorded, but has no reading: {error}",)
 
     def _enter(self, stage: Stage) -> None:
         self._progress = replace(self._progress, stage=stage)

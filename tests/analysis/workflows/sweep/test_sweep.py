@@ -1,4 +1,5 @@
 import math
+from threading import Event
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.daq.standins.fixtures import serve
 from tests.daq.standins.scpi import command
 from twinscope.analysis import Selection, Transition, analyze_capture
 from twinscope.analysis.workflows.reading import recompute
+from twinscope.analysis.workflows.sweep import run
 from twinscope.analysis.workflows.sweep.plan import SweepPlan
 from twinscope.analysis.workflows.sweep.run import Sweep
 from twinscope.daq import Acquisition, InstrumentError, SourceSettings, load, open_source
@@ -65,6 +67,19 @@ def test_each_step_is_one_segment_whose_reading_recomputes(tmp_path):
     assert (dimensions.top_ticks[0], dimensions.top_ticks[-1]) == ((0, "open"), (1, "1k"))
     assert [list(s.x) for s in dimensions.series if s.channel is None] == [[0, 1], [0]]
     assert readings[1].exponent == pytest.approx(500, rel=0.4)
+
+
+def test_the_next_step_does_not_wait_for_the_reading(tmp_path, monkeypatch):
+    release, read = Event(), run.read_stretch
+    monkeypatch.setattr(run, "read_stretch", lambda *given: release.wait(60) and read(*given))
+    with Acquisition("sim") as acquisition:
+        sweep = Sweep(acquisition, SweepPlan.parse("20k,12k", 0.2), tmp_path / "s.h5")
+        sweep.start()
+        wait_until(lambda: sweep.progress.fraction == 1)
+        assert not sweep.progress.readings
+        release.set()
+        capture = load(sweep.outcome.result(120))
+    assert [stored.result["coupling"] for stored in capture.readings] == ["20k", "12k"]
 
 
 class WiredBox(IetPrs):
