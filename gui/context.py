@@ -72,18 +72,15 @@ class WindowContext:
         def write(path: Path) -> None:
             from ..analysis.workflows.report.page import EXTRA_FORMATS, write_report
 
-            captures = list(map(opened, paths))
-            also = EXTRA_FORMATS if extras else ()
-            report = self.writer.report
             write_report(
-                captures,
+                list(map(opened, paths)),
                 path,
                 settings,
                 chaos=chaos,
                 model=model,
-                also=also,
+                also=EXTRA_FORMATS if extras else (),
                 overwrite=True,
-                progress=report,
+                progress=self.writer.report,
             )
 
         name = paths[0].stem if len(paths) == 1 else "report"

@@ -101,7 +101,7 @@ class BoardCommands:
 
         def work() -> "BoardFit":
             fit = calibrate()
-            _ = fit.verdict  # It may simulate for a second, which must not be on the window's time.
+            _ = fit.verdict  # This may simulate for a second, so keep it off the main thread.
             return fit
 
         def show(fit: "BoardFit") -> None:

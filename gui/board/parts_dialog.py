@@ -2,12 +2,13 @@
 
 import math
 
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import QSignalBlocker, Qt
 from PyQt5.QtWidgets import QComboBox, QDialog, QSlider
 
 from ...hardware.board import NOMINAL_VALUES, Board
+from ...hardware.board_file import checked_part_value
 from ...hardware.parts import PARTS
-from ...hardware.values import format_resistance, parse_capacitance, parse_resistance
+from ...hardware.values import format_part_value
 from ..context import WindowContext
 from ..live.bench import Bench
 from ..widgets.controls import Label, button, column, field, plain_tip, row
@@ -46,12 +47,8 @@ class PartsDialog(QDialog):
         self.value.returnPressed.connect(self._type)
         self.changed = Label("", wrap=True)
         reset = button("Back to the design", lambda: self._use(Board()))
-        parts = (
-            self.part,
-            row(self.slider, self.value),
-            self.changed,
-            Label(_HINT, "muted", wrap=True),
-        )
+        hint = Label(_HINT, "muted", wrap=True)
+        parts = (self.part, row(self.slider, self.value), self.changed, hint)
         buttons = row(reset, None, button("Close", self.close))
         self.setLayout(column(*parts, buttons, margin=14, spacing=10))
         self.setMinimumWidth(420)
@@ -68,9 +65,9 @@ class PartsDialog(QDialog):
 
     def _type(self) -> None:
         reference = self.part.currentData()
-        parse = parse_resistance if reference.startswith("R") else parse_capacitance
         try:
-            self._use(self._board.with_part(reference, parse(self.value.text())))
+            value = checked_part_value(reference, self.value.text())
+            self._use(self._board.with_part(reference, value))
         except ValueError as error:
             self.changed.say(explain(error), "warning")
 
@@ -84,14 +81,14 @@ class PartsDialog(QDialog):
 
     def _show_board(self) -> None:
         board, reference = self._board, self.part.currentData()
-        self.value.setText(_written(reference, board[reference]))
+        self.value.setText(format_part_value(reference, board[reference]))
         if self.sender() is not self.slider:
             octaves = min(math.log2(board[reference] / NOMINAL_VALUES[reference]), _OCTAVES)
-            self.slider.blockSignals(True)
-            self.slider.setValue(round(octaves * _STEPS_AN_OCTAVE))
-            self.slider.blockSignals(False)
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(round(octaves * _STEPS_AN_OCTAVE))
         changes = ", ".join(
-            f"{part} is {_written(part, value)}, not {_written(part, NOMINAL_VALUES[part])}"
+            f"{part} is {format_part_value(part, value)}, "
+            f"not {format_part_value(part, NOMINAL_VALUES[part])}"
             for part, value in board.changes.items()
             if value != NOMINAL_VALUES[part]
         )
@@ -105,7 +102,3 @@ def _is_simulated(reference: str) -> bool:
         return board.oscillator(1), board.oscillator(2), board.coupling(math.pi * 1e3)
 
     return numbers(Board()) != numbers(Board({reference: 2 * NOMINAL_VALUES[reference]}))
-
-
-def _written(reference: str, value: float) -> str:
-    return format_resistance(value) if reference.startswith("R") else f"{value * 1e9:.4g}n"

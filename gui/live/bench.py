@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PyQt5.QtCore import QObject, pyqtSignal
 
 from ... import analysis
-from ...analysis import LiveMonitor, LiveUpdate, ReadingSettings, Sweep, SweepPlan
+from ...analysis import LiveMonitor, LiveUpdate, Sweep, SweepPlan
 from ...daq import Ending, Note, Recording, StreamInfo, board_in
 from ...daq.acquisition import KEEP_S, Acquisition, Status
 from ...daq.couplers.simulated import SimulatedCoupler
@@ -33,7 +33,7 @@ class Bench(QObject):
     failed = pyqtSignal(str)
     source_failed = pyqtSignal(str)
     changed = pyqtSignal()
-    """The dynamics changed although nobody told the program."""
+    """The dynamics changed, and no new resistor was entered."""
     began = pyqtSignal(object)
     """The path of a new recording."""
     saved = pyqtSignal(object, object)
@@ -49,18 +49,19 @@ class Bench(QObject):
         """Opens, checks and releases instruments, one after the other."""
         self._preferences = preferences
         self._first_note = note
-        self._wanted: list[Callable[[Acquisition], object]] | None = None
+        self._on_start: list[Callable[[Acquisition], object]] | None = None
+        """What to do with the source that is being opened; `None` unless one is."""
         self._stopped = True
         self._changes_s: tuple[float, ...] = ()
         self._unsaved: list[Recording] = []
-        self._settings_under_way: list[Future[float]] = []
-        self._board_of: tuple[StreamInfo | None, Board | None] = (None, None)
+        self._pending_resistors: list[Future[float]] = []
+        self._board_by_info: tuple[StreamInfo | None, Board | None] = (None, None)
         self._board_is_of_source = False
         self._parts: Board | None = None
 
     @property
     def status(self) -> Status:
-        if self._wanted is not None:
+        if self._on_start is not None:
             return Status("starting")
         return self.acquisition.status if self.acquisition else _STOPPED
 
@@ -70,7 +71,7 @@ class Bench(QObject):
 
     @property
     def running(self) -> bool:
-        return self._wanted is not None or not self._stopped
+        return self._on_start is not None or not self._stopped
 
     @property
     def recording(self) -> Recording | None:
@@ -108,9 +109,9 @@ class Bench(QObject):
     @property
     def board(self) -> Board | None:
         """The calibration in force."""
-        if (info := self.status.info) is not self._board_of[0]:
-            self._board_of = (info, board_in(info) if info else None)
-        return self._board_of[1]
+        if (info := self.status.info) is not self._board_by_info[0]:
+            self._board_by_info = (info, board_in(info) if info else None)
+        return self._board_by_info[1]
 
     @property
     def board_file(self) -> Path | None:
@@ -164,19 +165,19 @@ class Bench(QObject):
     def preview(self, then: Callable[[Acquisition], object] | None = None) -> None:
         """Start the source unless it runs, and call `then` as soon as there is an acquisition."""
         actions = [] if then is None else [then]
-        if self._wanted is not None:
-            self._wanted += actions
+        if self._on_start is not None:
+            self._on_start += actions
         elif self.acquisition is not None and not self._stopped:
             self._act(self.acquisition, actions)
         else:
             setup = self.setup
-            self._wanted = actions
+            self._on_start = actions
             self.worker.submit(
                 lambda: Acquisition(
                     setup.source, setup.settings, setup.coupler, resistance_ohm=setup.resistance_ohm
                 ),
-                lambda acquisition: self._begin(acquisition, actions),
-                lambda error: self._never_began(error, actions),
+                lambda acquisition: self._started(acquisition, actions),
+                lambda error: self._failed_to_start(error, actions),
             )
 
     def use(self, setup: Setup) -> None:
@@ -217,12 +218,13 @@ class Bench(QObject):
         self.preview(begin)
 
     def set_resistance(self, resistance_ohm: float) -> None:
-        self.preview(lambda a: self._settings_under_way.append(a.set_resistance(resistance_ohm)))
+        self.preview(lambda a: self._pending_resistors.append(a.set_resistance(resistance_ohm)))
 
-    def set_reading(self, settings: ReadingSettings) -> None:
-        self._preferences.reading = settings
+    def apply_settings(self, *, exponent: bool) -> None:
+        """Have the live readings follow the preferences, and measure the exponent if asked."""
+        settings = self._preferences.reading
         if self.monitor is not None:
-            self.monitor.settings = settings
+            self.monitor.settings = settings.for_transition() if exponent else settings
 
     def stop(self) -> None:
         """End the sweep or the recording and go on previewing; with neither, stop the source."""
@@ -234,7 +236,7 @@ class Bench(QObject):
             self.stop_source()
 
     def stop_source(self) -> None:
-        self._wanted = None
+        self._on_start = None
         acquisition = self.acquisition
         if acquisition is None or self._stopped:
             return
@@ -259,7 +261,7 @@ class Bench(QObject):
             status = self.status
             self.stop_source()
             if status.state == "failed":
-                self._parts = None  # They may be why.
+                self._parts = None  # They may have made the simulation diverge.
                 self.source_failed.emit(status.message)
             elif self.monitor is not None:  # A replay has run out.
                 self.worker.submit(self.monitor.finish, lambda _: None)
@@ -268,8 +270,8 @@ class Bench(QObject):
         before, self._changes_s = self._changes_s, self.live.changes_s[-1:]
         if self._changes_s not in (before, ()) and not self.sweeping:
             self.changed.emit()
-        for setting in [future for future in self._settings_under_way if future.done()]:
-            self._settings_under_way.remove(setting)
+        for setting in [future for future in self._pending_resistors if future.done()]:
+            self._pending_resistors.remove(setting)
             if (error := setting.exception()) is not None and not self._stopped:
                 self.failed.emit(explain(error))
         for recording in finished:
@@ -283,7 +285,7 @@ class Bench(QObject):
 
     def shut_down(self, reason: str) -> list[Path]:
         """Release everything and wait for the files, which are returned."""
-        self._wanted, self._stopped = None, True
+        self._on_start, self._stopped = None, True
         if self.monitor is not None:
             self.monitor.stop(wait=False)
         if self.acquisition is not None:
@@ -297,19 +299,19 @@ class Bench(QObject):
             raise ValueError("No source is running. Press Preview first.")
         return self.acquisition
 
-    def _begin(self, acquisition: Acquisition, actions: list[Callable[..., object]]) -> None:
-        if actions is not self._wanted:
+    def _started(self, acquisition: Acquisition, actions: list[Callable[..., object]]) -> None:
+        if actions is not self._on_start:
             return  # Stopped again before it began.
-        self._wanted, self._stopped = None, False
+        self._on_start, self._stopped = None, False
         self.acquisition = acquisition
         self.monitor = LiveMonitor(acquisition, self._preferences.reading)
         self._act(acquisition, actions)
         acquisition.start()
         self.monitor.start()
 
-    def _never_began(self, error: Exception, actions: list[Callable[..., object]]) -> None:
-        if actions is self._wanted:
-            self._wanted = None
+    def _failed_to_start(self, error: Exception, actions: list[Callable[..., object]]) -> None:
+        if actions is self._on_start:
+            self._on_start = None
             self.source_failed.emit(explain(error))
 
     def _act(self, acquisition: Acquisition, actions: list[Callable[..., object]]) -> None:

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import QSignalBlocker, Qt
 from PyQt5.QtWidgets import QGridLayout, QPushButton, QSlider, QWidget
 
 from ...hardware.parts import STANDARD_RESISTORS_OHM
@@ -58,9 +58,10 @@ class CouplingCard(Card):
         self._knob_row.setVisible(bench.simulated is not None)
         self.knob.setEnabled(bench.running)
         if bench.simulated is not None and not self.knob.isSliderDown():
-            self.knob.blockSignals(True)
-            self.knob.setValue(_step_of(bench.simulated.knob_ohm or bench.simulated.resistance_ohm))
-            self.knob.blockSignals(False)
+            with QSignalBlocker(self.knob):
+                self.knob.setValue(
+                    _step_of(bench.simulated.knob_ohm or bench.simulated.resistance_ohm)
+                )
         self.hint.setText(hint := self._who_sets_it())
         self.hint.setVisible(bool(hint))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PyQt5.QtCore import Qt
+from PyQt5.QtCore import QSignalBlocker, Qt
 from PyQt5.QtWidgets import QComboBox, QDialog, QDoubleSpinBox, QListWidget, QSpinBox, QWidget
 
 from ...analysis.methods.result import Result
@@ -14,7 +14,7 @@ from ..context import WindowContext
 from ..preferences import Setup
 from ..reading.results import ResultsDialog
 from ..widgets import dialogs
-from ..widgets.controls import Label, button, column, field, form, plain_tip, row
+from ..widgets.controls import Label, button, field, form, plain_tip, row
 from ..widgets.worker import Worker, explain
 from .bench import Bench
 
@@ -26,7 +26,7 @@ _TERMINALS: dict[str, Terminal] = {
     "Pseudodifferential": "pseudodiff",
 }
 _AUTOMATIC = "automatic"
-_BY_HAND = {
+_TYPED_SOURCES = {
     "Oscilloscope on the network": devices.NETWORK_SCOPE,
     "Replay a capture": "replay:",
 }
@@ -75,8 +75,6 @@ class SourceDialog(QDialog):
         self.check = button(
             "Check the wiring", self._check, "Take a short capture: rate, levels, clipping, noise."
         )
-        self.use = button("Use this source", self._use, role="primary")
-        self.use.setDefault(True)
         fields: dict[str, QWidget] = {
             "Address": self.address,
             "Rate": self.rate,
@@ -86,11 +84,9 @@ class SourceDialog(QDialog):
             "Resistor set by": self.coupler,
         }
         header = row(Label("Sources", "heading"), None, button("Look again", self._look))
-        buttons = row(self.check, None, self.use, button("Cancel", self.reject))
-        parts = (header, self.devices, self.missing, form(fields), self.problem, buttons)
-        layout = column(*parts, margin=14, spacing=8)
+        parts = (header, self.devices, self.missing, form(fields), self.problem)
+        layout = dialogs.lay_out(self, parts, "Use this source", self._use, self.check)
         layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
-        self.setLayout(layout)
         self.devices.setMinimumWidth(520)
         self.worker = Worker(self.problem.setText, newest_only=True)
         self.finished.connect(self._leave)
@@ -109,14 +105,13 @@ class SourceDialog(QDialog):
         self.coupler.addItems(c for c in couplers if self.coupler.findText(c) < 0)
 
     def _list(self, found: dict[str, str]) -> None:
-        entries = found | _BY_HAND
+        entries = found | _TYPED_SOURCES
         self._addresses = list(entries.values())
-        self.devices.blockSignals(True)
-        self.devices.clear()
-        self.devices.addItems(entries)
-        if self.address.text() in self._addresses:
-            self.devices.setCurrentRow(self._addresses.index(self.address.text()))
-        self.devices.blockSignals(False)
+        with QSignalBlocker(self.devices):
+            self.devices.clear()
+            self.devices.addItems(entries)
+            if self.address.text() in self._addresses:
+                self.devices.setCurrentRow(self._addresses.index(self.address.text()))
 
     def _pick(self, line: int) -> None:
         address = self._addresses[line]

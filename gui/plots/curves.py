@@ -122,7 +122,7 @@ class SeriesItems:
         self.markers = pg.ScatterPlotItem(pen=None, size=7)
         self.cloud = Cloud()
         self.interval = QGraphicsPathItem()
-        self._look: tuple[object, ...] = ()
+        self._style: tuple[object, ...] = ()
         for item in (self.interval, self.line, self.markers, self.cloud):
             box.addItem(item, ignoreBounds=True)
 
@@ -136,7 +136,7 @@ class SeriesItems:
         sparse = series.style in ("marked", "points")
         wide = (sparse or bold) and len(x) <= _MOST_WIDE_POINTS and not series.muted
         crowded = len(x) > _MOST_LARGE_MARKERS
-        self._dress(series, wide=wide, smooth=len(x) <= _MOST_SMOOTH_POINTS, crowded=crowded)
+        self._set_style(series, wide=wide, smooth=len(x) <= _MOST_SMOOTH_POINTS, crowded=crowded)
         self.line.setVisible(series.style in ("line", "marked", "steps"))
         marked = series.style == "points" or (sparse and not crowded)
         self.markers.setVisible(marked)
@@ -163,11 +163,11 @@ class SeriesItems:
         # One wide stretch of a band must not flatten all the curves.
         return x, np.concatenate([y, low, high]) if marked else y
 
-    def _dress(self, series: Series, *, wide: bool, smooth: bool, crowded: bool) -> None:
+    def _set_style(self, series: Series, *, wide: bool, smooth: bool, crowded: bool) -> None:
         look = (series.channel, series.style, series.dashed, series.muted, wide, smooth, crowded)
-        if look == self._look:
+        if look == self._style:
             return
-        self._look = look
+        self._style = look
         color, channel = color_of(series), series.channel
         dashes = Qt.PenStyle.DashLine if series.dashed else Qt.PenStyle.SolidLine
         width = 2 if wide else 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from ... import analysis
 from ...analysis import Reading
@@ -25,14 +25,9 @@ _TABS = {
     "are shaded, and the way back is dashed.",
     "Frequency": "The frequency difference, which falls to zero as the phases lock.",
     "Similarity": "The least similarity function, which falls to zero with lag synchronization.",
-    "Exponent": "The largest Lyapunov exponent.",
+    "Exponent": "The largest Lyapunov exponent. It is slow, so outside a sweep it is measured only "
+    "while this tab is chosen.",
     _BIFURCATION: "The heights of successive peaks, against the coupling.",
-}
-_PANELS: dict[str, "Panel"] = {
-    "Dimensions": "dimensions",
-    "Frequency": "frequency",
-    "Similarity": "similarity",
-    "Exponent": "exponent",
 }
 _MODEL_TIP = (
     "Add, in grey, what the equations of the board in force predict: the Kaplan-Yorke dimension, "
@@ -87,7 +82,7 @@ class CurvesCard(ChartTabs):
                 return found, _model_alone(twin, tab)
             if tab == _BIFURCATION:
                 return found, found.bifurcation(channel)
-            chart = found.chart(_PANELS[tab])
+            chart = found.chart(cast("Panel", tab.lower()))
             return found, chart and of_pair(chart, pair, len(names))
 
         def show(drawn: tuple["Transition", Chart | None]) -> None:
@@ -96,7 +91,7 @@ class CurvesCard(ChartTabs):
             if self.transition.couplings < 2:
                 self.show_outcome(chart or self.hint, titled=True)
             elif chart is None or chart.empty:
-                self.show_outcome("None of these readings has this measure.")
+                self.show_outcome("None of the readings so far has this measure.")
             else:
                 self.show_outcome(chart)
 
@@ -106,6 +101,10 @@ class CurvesCard(ChartTabs):
             self.transition = None
             self._offer_commands()
             self.show_outcome(self.hint)
+
+    @property
+    def wants_exponent(self) -> bool:
+        return self.current == "Exponent"
 
     @property
     def onsets_text(self) -> str:

@@ -29,16 +29,16 @@ class PictureCard(ChartTabs):
         picture, names = self._pictures[self.current], scene.info.channel_names
         self.channels.offer(names)
         subject = (picture, names, scene.pair, self.channels.channel)
-        moment = scene if picture.pace == "frame" else scene.reading
+        moment = scene if picture.redrawn == "frame" else scene.reading
         if subject != self._subject:
-            self.clear("Working…" * (picture.pace == "slow" and scene.reading is not None))
+            self.clear("Working…" * (picture.redrawn == "slow" and scene.reading is not None))
             self._subject = subject
             self.channels.setVisible(picture.of_channel and len(names) > 1)
             self.arrange_header()
         elif moment is self._drawn or self.worker.busy:
             return
         self._drawn, scene = moment, replace(scene, channel=self.channels.channel)
-        if picture.pace == "slow":
+        if picture.redrawn == "slow":
             self.worker.submit(
                 lambda: picture.draw(scene),
                 lambda outcome: self.show_outcome(outcome, titled=picture.titled),

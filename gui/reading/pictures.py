@@ -48,8 +48,8 @@ class Picture(NamedTuple):
     tip: str
     draw: Callable[[Scene], Chart | str]
     """Gives the chart, or the reason that there is none."""
-    pace: Literal["frame", "reading", "slow"] = "frame"
-    """A slow one is made anew for a reading too, but on another thread."""
+    redrawn: Literal["frame", "reading", "slow"] = "frame"
+    """At each frame, or at each reading. "slow" is at each reading, on another thread."""
     of_channel: bool = False
     titled: bool = False
     """Its chart's title says something that the tab does not."""

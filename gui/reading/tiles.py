@@ -114,7 +114,7 @@ class Tile(Card):
 class Cell(NamedTuple):
     name: str
     text: str
-    doubted: bool
+    marginal: bool
     tip: str
 
 
@@ -164,7 +164,7 @@ class ChannelGrid(QWidget):
                 place.adjust(0, 0, 0, -line)
             painter.setFont(_font(self, 0.8 * min(place.height(), place.width() / _CELL_SHAPE)))
             color = (
-                theme.DISABLED if self._dimmed else theme.WARNING if cell.doubted else theme.TEXT
+                theme.DISABLED if self._dimmed else theme.WARNING if cell.marginal else theme.TEXT
             )
             painter.setPen(QColor(color))
             painter.drawText(place, centre, cell.text)

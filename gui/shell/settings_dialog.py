@@ -6,7 +6,8 @@ from PyQt5.QtWidgets import QComboBox, QDialog, QWidget
 
 from ...analysis.methods.dimension.subspace_result import Method
 from ...analysis.workflows.reading import AUTOMATIC, Reading, ReadingSettings, parse_delays
-from ..widgets.controls import Label, button, column, field, form, number, plain_tip, row
+from ..widgets.controls import Label, button, field, form, number, plain_tip
+from ..widgets.dialogs import lay_out
 
 _METHODS: dict[str, Method] = {
     "Calibrated (recommended)": "calibrated",
@@ -51,8 +52,6 @@ class SettingsDialog(QDialog):
             "How much of the newest signal a live reading takes. Longer is steadier, and slower.",
         )
         self.problem = Label("", "warning", wrap=True)
-        self.done_button = button("OK", self._accept, role="primary")
-        self.done_button.setDefault(True)
         fields = {
             "Method": self.method,
             "Threshold δ (%)": self.threshold,
@@ -61,11 +60,9 @@ class SettingsDialog(QDialog):
             "Theiler window (samples)": self.theiler,
             "Live window (s)": self.span,
         }
-        reset = button("All automatic", self._reset)
-        buttons = row(reset, None, button("Apply", self.apply), self.done_button)
-        buttons.addWidget(button("Cancel", self.reject))
+        others = (button("All automatic", self._reset), button("Apply", self.apply))
         hint = Label("Leave a field empty to have it chosen from the signal.", "muted")
-        self.setLayout(column(hint, form(fields), self.problem, buttons, margin=14, spacing=10))
+        lay_out(self, (hint, form(fields), self.problem), "OK", self._accept, *others)
         self.setMinimumWidth(440)
         self._fill(settings)
         self.show_automatic(None)

@@ -59,7 +59,9 @@ class StatusBar(QStatusBar):
         else:
             span = f"the last {(stop - start) / rate_hz:.1f} s"
         coupling = f" at {reading.coupling}" if placed and reading.coupling else ""
-        by_hand = replace(reading.settings, board=None) != ReadingSettings(found.method)
+        by_hand = replace(reading.settings, board=None, exponent=None) != ReadingSettings(
+            found.method
+        )
         delays = ", ".join(map(str, found.delays))
         if len(found.delays) > _MOST_LISTED:
             delays = " to ".join(map(str, sorted({min(found.delays), max(found.delays)})))

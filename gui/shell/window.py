@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.panel = ReadingPanel()
         self.panel.readout.details_wanted.connect(self._show_details)
         self.live = LiveView(self.context, self.bench, self.panel)
-        self.sweep = SweepView(self.context, self.bench, self.panel, self._open_part)
+        self.sweep = SweepView(self.context, self.bench, self.panel, self.open)
         self.stored = StoredView(self.context, self.panel)
         self.boards = BoardCommands(self.context, self.bench, self._board_user)
         self.toolbar = Toolbar(
@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
 
     @property
     def workers(self) -> list[Worker]:
-        """Those whose work is of no use once the window has closed."""
+        """The workers to cancel on closing: all but those that write files."""
         curves = [view.curves for view in self._views]
         stored = (self.stored.worker, self.stored.studies.worker, self.stored.overview.worker)
         return [
@@ -107,9 +107,9 @@ class MainWindow(QMainWindow):
     def show_view(self, view: int) -> None:
         self.toolbar.views.setCurrentIndex(view)
 
-    def open(self, paths: Sequence[Path]) -> None:
+    def open(self, paths: Sequence[Path], part: tuple[int, int] | None = None) -> None:
         if paths:
-            self.stored.open(paths)
+            self.stored.open(paths, part)
             self.show_view(STORED)
 
     def ask_and_open(self) -> None:
@@ -140,6 +140,7 @@ class MainWindow(QMainWindow):
 
     def refresh(self) -> None:
         self.bench.poll()
+        self.bench.apply_settings(exponent=self.view == LIVE and self.live.curves.wants_exponent)
         self.toolbar.refresh()
         self.context.refresh()
         status = self.bench.status
@@ -199,10 +200,6 @@ class MainWindow(QMainWindow):
         if event is not None:
             self.open(_dropped(event))
 
-    def _open_part(self, path: Path, part: tuple[int, int] | None) -> None:
-        self.stored.open([path], part)
-        self.show_view(STORED)
-
     def _board_user(self) -> BoardUser:
         return self.stored.boards if self.view == STORED else self.bench
 
@@ -259,7 +256,7 @@ class MainWindow(QMainWindow):
         self.bench.worker.submit(lambda: None, lambda _: dialog.deleteLater())
 
     def _set_reading(self, settings: ReadingSettings) -> None:
-        self.bench.set_reading(settings)
+        self.preferences.reading = settings
         self.stored.analyse_again()
 
     def _remember_folder(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PyQt5.QtCore import Qt, pyqtSignal
+from PyQt5.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt5.QtWidgets import QAbstractItemView, QListWidget, QSizePolicy
 
 from ...daq.storage.files.paths import is_partial
@@ -58,15 +58,14 @@ class CaptureList(Card):
 
     def _fill(self, paths: list[Path], select: Sequence[Path] | None, pick: bool) -> None:
         wanted = set(self.selected if select is None else select)
-        self.files.blockSignals(True)
-        self.files.clear()
-        self._paths = paths
-        self.files.addItems(path.name for path in paths)
-        for line, path in enumerate(paths):
-            if path in wanted and (item := self.files.item(line)) is not None:
-                item.setSelected(True)
-                self.files.scrollToItem(item)
-        self.files.blockSignals(False)
+        with QSignalBlocker(self.files):
+            self.files.clear()
+            self._paths = paths
+            self.files.addItems(path.name for path in paths)
+            for line, path in enumerate(paths):
+                if path in wanted and (item := self.files.item(line)) is not None:
+                    item.setSelected(True)
+                    self.files.scrollToItem(item)
         own = [n for n, path in enumerate(paths) if path.suffix == ".h5" and not is_partial(path)]
         if pick and own and not self.selected:
             self.files.setCurrentRow(own[0])

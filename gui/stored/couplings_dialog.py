@@ -1,4 +1,4 @@
-"""Has the coupling of each file typed, for files that do not state their own."""
+"""Asks for the coupling of each file, for files that do not state their own."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,9 +8,10 @@ from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QDialog, QLineEdit, QScrollArea, QWidget
 
 from ...analysis.workflows.file_couplings import file_couplings
-from ..widgets.controls import Label, button, column, field, form, row
+from ..widgets.controls import Label, field, form
+from ..widgets.dialogs import lay_out
 from ..widgets.worker import explain
-from .files import Files, found_coupling
+from .files import FileChoices, found_coupling
 
 _HINT = (
     "Type the resistor of each file, such as 4k7 or open. An empty field leaves it to the file, "
@@ -25,7 +26,11 @@ _ROW_PIXELS = 31
 
 class CouplingsDialog(QDialog):
     def __init__(
-        self, parent: QWidget, paths: Sequence[Path], files: Files, apply: Callable[[Files], object]
+        self,
+        parent: QWidget,
+        paths: Sequence[Path],
+        files: FileChoices,
+        apply: Callable[[FileChoices], object],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Couplings")
@@ -47,11 +52,8 @@ class CouplingsDialog(QDialog):
         scroll.setWidgetResizable(True)
         scroll.setWidget(page)
         self.problem = Label("", "warning", wrap=True)
-        done = button("OK", self._accept, role="primary")
         parts = (Label(_HINT, "muted", wrap=True), form({"Swept quantity": self.quantity}), scroll)
-        buttons = row(None, done, button("Cancel", self.reject))
-        self.setLayout(column(*parts, self.problem, buttons, margin=14, spacing=10))
-        done.setDefault(True)
+        lay_out(self, (*parts, self.problem), "OK", self._accept)
         self.resize(480, min(600, 210 + _ROW_PIXELS * len(paths)))
         next(iter(self.values.values())).setFocus()
 
@@ -71,4 +73,4 @@ class CouplingsDialog(QDialog):
         kept = {name: v for name, v in self._files.typed.items() if Path(name) not in self.values}
         typed = kept | {str(path): (text, quantity) for path, text in texts.items()}
         self.accept()
-        self._apply(Files(self._files.importing, typed))
+        self._apply(FileChoices(self._files.importing, typed))

@@ -12,8 +12,8 @@ from ...daq.storage.load import files_of, load, main_channels
 
 
 @dataclass(frozen=True, slots=True)
-class Files:
-    """It never changes, so another thread may load with it. Nor are the files ever changed."""
+class FileChoices:
+    """Immutable, so that another thread may load with it. The files themselves are only read."""
 
     importing: dict[Path, dict[str, Any]] = field(default_factory=dict)
     """The keywords of `load`."""
@@ -23,9 +23,9 @@ class Files:
     def options(self, path: Path) -> dict[str, Any]:
         return self.importing.get(files_of(path)[0], {})
 
-    def with_options(self, paths: Sequence[Path], options: dict[str, Any]) -> "Files":
+    def with_options(self, paths: Sequence[Path], options: dict[str, Any]) -> "FileChoices":
         files = (file for path in paths for file in files_of(path))
-        return Files(self.importing | dict.fromkeys(files, options), self.typed)
+        return FileChoices(self.importing | dict.fromkeys(files, options), self.typed)
 
     def coupling(self, path: Path) -> FileCoupling | None:
         """Go by what was typed, or else by the folder's table, or else by the file's name."""

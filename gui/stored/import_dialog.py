@@ -8,10 +8,9 @@ from PyQt5.QtWidgets import QComboBox, QDialog, QWidget
 
 from ...daq import AmbiguousFileError
 from ...daq.importers.options import ImportOptions
-from ..widgets.controls import Label, button, column, form, number, plain_tip, row
+from ..widgets.controls import Label, form, number, plain_tip
+from ..widgets.dialogs import lay_out
 from ..widgets.worker import explain
-
-_HINT = "The file itself is not changed."
 
 
 class Option(NamedTuple):
@@ -65,11 +64,8 @@ class ImportDialog(QDialog):
             box.setCurrentText(f"{value:.12g}" if isinstance(value, float) else value)
         self.problem = Label(explain(fault) if fault else "", "warning", wrap=True)
         fields = form({OPTIONS[keyword].name: box for keyword, box in self.fields.items()})
-        done = button("Open", self._accept, role="primary")
-        buttons = row(None, done, button("Cancel", self.reject))
-        hint = Label(_HINT, "muted", wrap=True)
-        self.setLayout(column(self.problem, fields, hint, buttons, margin=14, spacing=10))
-        done.setDefault(True)
+        hint = Label("The file itself is not changed.", "muted")
+        lay_out(self, (self.problem, fields, hint), "Open", self._accept)
         self.setMinimumWidth(460)
         if asked.option in self.fields:
             self.fields[asked.option].setFocus()

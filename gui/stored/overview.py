@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PyQt5.QtCore import pyqtSignal
+from PyQt5.QtCore import QSignalBlocker, pyqtSignal
 from PyQt5.QtGui import QColor
 
 from ...analysis.workflows.views.overview import envelope_chart, stored_history, timeline_marks
@@ -67,10 +67,9 @@ class OverviewPane(ChartTabs):
         self._per_unit = capture.rate_hz or 1.0
         end = capture.samples / self._per_unit
         self._box.setLimits(xMin=0, xMax=end, minXRange=min(end, 20 / self._per_unit))
-        self.region.blockSignals(True)
-        self.region.setBounds((0, end))
-        self.select(*part)
-        self.region.blockSignals(False)
+        with QSignalBlocker(self.region):
+            self.region.setBounds((0, end))
+            self.select(*part)
         self.plot.least_x = (0.0, end)
         self.show_all()
 

@@ -1,10 +1,10 @@
-"""The slower questions to put to stored captures: chaos, forecasts, changes, comparisons."""
+"""The slower analyses of stored captures: chaos, forecasts, changes and comparisons."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PyQt5.QtWidgets import QMenu, QPushButton, QWidget
+from PyQt5.QtWidgets import QMenu, QPushButton
 
 from ... import analysis, daq
 from ...analysis import Reading, ReadingSettings, Result
@@ -14,13 +14,13 @@ from ...daq.storage.load import files_of
 from ..context import WindowContext
 from ..reading.results import ResultsDialog
 from ..reading.table import ReadingsTable
-from ..widgets.controls import button, column, plain_tip
+from ..widgets.controls import button, plain_tip
 from ..widgets.worker import Worker, explain
 from .capture_list import CaptureList
 from .overview import OverviewPane
 
 
-class Studies(QWidget):
+class Studies:
     """Runs one study at a time in the background. The methods are imported at first use."""
 
     def __init__(
@@ -32,12 +32,11 @@ class Studies(QWidget):
         loader: Callable[[], Callable[[Path], Capture]],
         settings: Callable[[], ReadingSettings],
     ) -> None:
-        super().__init__()
         self.worker = Worker(context.banner.error, newest_only=True)
         self._context, self._capture = context, capture
         self._overview, self._list = overview, captures
         self._loader, self._settings = loader, settings
-        self._doing = ""
+        self._doing, self._exponent = "", False
         self._compared: Sequence[Path] = ()
         self.comparison = ReadingsTable(context, "Analysing…")
         self.compare = button(
@@ -49,7 +48,7 @@ class Studies(QWidget):
         self.report = button(
             "Report…", self.write_report, "Write one HTML page on the selected captures."
         )
-        self.menu = QMenu(self)
+        self.menu = QMenu(context.window)
         self.menu.addAction("Is the region chaotic? Fractal dimension and tests", self._chaos)
         self.menu.addAction("Forecast the region", self._forecast)
         self.menu.addAction("Who drives whom in the region?", self._network)
@@ -61,7 +60,6 @@ class Studies(QWidget):
             plain_tip("Chaos tests, forecasts, who drives whom, and change points.")
         )
         self.more.setMenu(self.menu)
-        self.setLayout(column(self.more))
 
     @property
     def paths(self) -> list[Path]:
@@ -71,7 +69,12 @@ class Studies(QWidget):
             return [capture.path]
         return selected
 
-    def refresh(self) -> None:
+    def refresh(self, *, exponent: bool) -> None:
+        """With `exponent`, a comparison measures the Lyapunov exponent too."""
+        newly_wanted, self._exponent = exponent and not self._exponent, exponent
+        measured = any(reading.settings.exponent for reading in self.comparison.readings)
+        if newly_wanted and self.compare.isChecked() and not measured:
+            self.compare_again()
         for control in (self.compare, self.report):
             control.setEnabled(bool(self._list.selected or self._capture()))
         share = f" {self.worker.progress:.0%}" if self.worker.progress else ""
@@ -98,8 +101,8 @@ class Studies(QWidget):
         self._doing, self._compared = "Comparing", paths
         self.comparison.show_readings(())
         self.compare.setChecked(True)
-        read = partial(self._read_all, paths, self._loader(), self._settings())
-        self.worker.submit(read, show)
+        settings = self._settings().for_transition() if self._exponent else self._settings()
+        self.worker.submit(partial(self._read_all, paths, self._loader(), settings), show)
 
     def compare_again(self) -> None:
         self.compare_captures(self._compared)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PyQt5.QtCore import QSignalBlocker
 from PyQt5.QtWidgets import QDoubleSpinBox, QStackedWidget, QWidget
 
 from ...analysis import Reading, ReadingSettings, read_range
@@ -25,12 +26,12 @@ from ..widgets.worker import Worker, explain
 from .boards import StoredBoards
 from .capture_list import CaptureList
 from .couplings_dialog import CouplingsDialog
-from .files import Files
+from .files import FileChoices
 from .import_dialog import ImportDialog
 from .overview import OverviewPane
 from .studies import Studies
 
-_PATIENCE_S = 0.4
+_SHOW_BUSY_AFTER_S = 0.4
 _ANALYSING = "Analysing…"
 _HINT = "Choose a capture from the list, or drop a file on the window."
 _NO_COUPLINGS = (
@@ -50,7 +51,7 @@ class StoredView(QWidget):
         self.reading: Reading | None = None
         self.worker = Worker(context.banner.error, newest_only=True)
         self._context, self._panel = context, panel
-        self._files = Files(typed=context.preferences.couplings)
+        self._files = FileChoices(typed=context.preferences.couplings)
         self._whole: Capture | None = None
         self._volts: Volts | None = None
         self._note: str | None = ""
@@ -90,7 +91,7 @@ class StoredView(QWidget):
         self.earlier = button("Earlier", lambda: self.step(-1), "The segment before (Alt+Left).")
         self.later = button("Later", lambda: self.step(1), "The next segment (Alt+Right).")
         fields = form({"Channels": self.channels, "From": self.edges[0], "To": self.edges[1]})
-        parts = (self.name, self.facts, fields, row(self.earlier, self.later), self.studies)
+        parts = (self.name, self.facts, fields, row(self.earlier, self.later), self.studies.more)
         self._details = Card(column(*parts, margin=10))
         layout = column(self.list, self._details)
         layout.setStretch(0, 1)
@@ -100,9 +101,7 @@ class StoredView(QWidget):
     def comparing(self) -> bool:
         return self.studies.compare.isChecked()
 
-    @property
-    def has_curves(self) -> bool:
-        return self.comparing
+    has_curves = comparing
 
     def enter(self) -> None:
         self._drawn = False
@@ -113,7 +112,7 @@ class StoredView(QWidget):
     def refresh(self) -> None:
         capture, volts = self.capture, self._volts
         self._details.setEnabled(capture is not None)
-        self.studies.refresh()
+        self.studies.refresh(exponent=self.curves.wants_exponent)
         self.couplings.setEnabled(self.studies.compare.isEnabled())
         self.pane.setCurrentIndex(int(self.comparing))
         if self.comparing:
@@ -121,7 +120,7 @@ class StoredView(QWidget):
             self.curves.hint = _NO_COUPLINGS if compared else _ANALYSING
             self.curves.show_readings(compared, self.boards.board, self._panel.pair)
         # A quick answer replaces the last one directly, so that dragging does not flicker.
-        if self._waiting_since and time.monotonic() - self._waiting_since > _PATIENCE_S:
+        if self._waiting_since and time.monotonic() - self._waiting_since > _SHOW_BUSY_AFTER_S:
             self._show(self.reading, volts, _ANALYSING)
         if self._drawn:
             return
@@ -149,8 +148,8 @@ class StoredView(QWidget):
 
         if len(paths) == 2:
             self._close("Opening…")
-            is_half = partial(_is_half, self._files)
-            self.worker.submit(lambda: all(map(is_half, paths)), show, lambda _: show(False))
+            is_lone = partial(_is_lone_channel, self._files)
+            self.worker.submit(lambda: all(map(is_lone, paths)), show, lambda _: show(False))
         else:
             show(False)
 
@@ -174,9 +173,8 @@ class StoredView(QWidget):
             return
         (start, stop), settings = self.overview.samples, self._settings()
         for edge, sample in zip(self.edges, (start, stop), strict=True):
-            edge.blockSignals(True)
-            edge.setValue(sample / (capture.rate_hz or 1.0))
-            edge.blockSignals(False)
+            with QSignalBlocker(edge):
+                edge.setValue(sample / (capture.rate_hz or 1.0))
 
         def read() -> tuple[Reading, Volts, str]:
             found = read_range(capture, start, stop, settings, most_samples=LONGEST_WINDOW_SAMPLES)
@@ -212,7 +210,7 @@ class StoredView(QWidget):
         paths = self.studies.paths
         CouplingsDialog(self, paths, self._files, partial(self._reopen, paths=paths)).open()
 
-    def _reopen(self, files: Files, paths: Sequence[Path]) -> None:
+    def _reopen(self, files: FileChoices, paths: Sequence[Path]) -> None:
         self._files, self._context.preferences.couplings = files, files.typed
         shown = self.capture.path if self.capture else None
         self._load(shown if shown is not None and shown in paths else paths[0])
@@ -270,11 +268,10 @@ class StoredView(QWidget):
             self._context.banner.notice(in_words(" ".join(remarks)), settle)
         self.channels.setPlaceholderText(", ".join(capture.channel_names))
         for edge in self.edges:
-            edge.blockSignals(True)
-            edge.setDecimals(3 if capture.rate_hz else 0)
-            edge.setSuffix(" s" if capture.rate_hz else "")
-            edge.setRange(0, capture.samples / (capture.rate_hz or 1.0))
-            edge.blockSignals(False)
+            with QSignalBlocker(edge):
+                edge.setDecimals(3 if capture.rate_hz else 0)
+                edge.setSuffix(" s" if capture.rate_hz else "")
+                edge.setRange(0, capture.samples / (capture.rate_hz or 1.0))
         first = next(((w.start, w.stop) for w in plan_windows(capture)), (0, capture.samples))
         self._use(capture, part or first)
 
@@ -306,7 +303,7 @@ class StoredView(QWidget):
         self.overview.select(start, stop)
 
 
-def _is_half(files: Files, path: Path) -> bool:
+def _is_lone_channel(files: FileChoices, path: Path) -> bool:
     """Many oscilloscopes save a file a channel. One that names a coupling is a run of its own."""
     capture = files.load(path)
     labels = (coupling_label(part.resistance_ohm, part.strength) for part in capture.segments)

@@ -8,7 +8,7 @@ from PyQt5.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QProgressBar, 
 
 from ...analysis import Sweep
 from ...analysis.workflows.couplings import USUAL_RESISTORS
-from ...analysis.workflows.sweep.plan import Direction, SweepPlan
+from ...analysis.workflows.sweep.plan import USUAL_STEP_S, Direction, SweepPlan
 from ...hardware.values import format_resistance
 from ..context import WindowContext
 from ..live.bench import Bench
@@ -39,7 +39,7 @@ class SweepView(QWidget):
         context: WindowContext,
         bench: Bench,
         panel: ReadingPanel,
-        open_capture: Callable[[Path, tuple[int, int] | None], object],
+        open_capture: Callable[[list[Path], tuple[int, int] | None], object],
     ) -> None:
         super().__init__()
         self._context, self._bench, self._panel = context, bench, panel
@@ -60,7 +60,7 @@ class SweepView(QWidget):
         self.seconds.setObjectName("sweep seconds")
         self.seconds.setRange(0.1, 3600)
         self.seconds.setDecimals(1)
-        self.seconds.setValue(SweepPlan((1.0,)).seconds)
+        self.seconds.setValue(USUAL_STEP_S)
         self.seconds.setSuffix(" s")
         self.seconds.setToolTip(plain_tip("How long to record at each resistor, once settled."))
         self.order = QComboBox()
@@ -78,15 +78,8 @@ class SweepView(QWidget):
             changed.connect(self._read_plan)
         self.order.currentIndexChanged.connect(self._read_plan)
         settings = form({"Each for": self.seconds, "Order": self.order})
-        parts = (
-            Label("Resistors", "heading"),
-            self.resistors,
-            settings,
-            self.refine,
-            self.steps,
-            self.start,
-        )
-        self._planning = Card(column(*parts, margin=10))
+        parts = (self.resistors, settings, self.refine, self.steps, self.start)
+        self._planning = Card(column(Label("Resistors", "heading"), *parts, margin=10))
 
         self.stage = Label(wrap=True)
         self.bar = QProgressBar()
@@ -142,7 +135,7 @@ class SweepView(QWidget):
 
     def _open(self, _: object = None, part: tuple[int, int] | None = None) -> None:
         if self.file is not None:
-            self._open_capture(self.file, part)
+            self._open_capture([self.file], part)
 
     def _follow(self, sweep: Sweep) -> None:
         progress = sweep.progress

@@ -1,6 +1,7 @@
 """Small widgets in the window's style. Whatever text they are given stays plain text."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
 
 from PyQt5.QtCore import QSize, Qt
@@ -27,7 +28,7 @@ GAP = 6
 RIGHT = Qt.Alignment(Qt.AlignmentFlag.AlignRight) | Qt.AlignmentFlag.AlignVCenter
 
 
-def slot(run: Callable[[], object]) -> Callable[..., None]:
+def _slot(run: Callable[[], object]) -> Callable[..., None]:
     """Wrap a function so that it may be connected to any signal, whatever that carries."""
 
     def call(*_: object) -> None:
@@ -88,7 +89,7 @@ def button(text: str, on_click: Callable[[], object], tip: str = "", role: str =
     made.setProperty("role", role)
     made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    made.clicked.connect(slot(on_click))
+    made.clicked.connect(_slot(on_click))
     return made
 
 
@@ -112,7 +113,7 @@ def action(
     made.setIconText(text)
     made.setShortcut(keys)
     made.setToolTip(plain_tip(f"{tip or text} ({keys})" if keys else tip))
-    made.triggered.connect(slot(run))
+    made.triggered.connect(_slot(run))
     return made
 
 
@@ -125,8 +126,11 @@ def field(placeholder: str, tip: str = "") -> QLineEdit:
 
 def number(text: str, name: str) -> float | None:
     """Read a field that holds a number, or nothing."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text := text.strip()):
+        either = f"{text.replace(',', '')} or {text.replace(',', '.')}"
+        raise ValueError(f"{name} may mean {either}. Write which.")
     try:
-        return float(text.replace(",", ".")) if text.strip() else None
+        return float(text.replace(",", ".")) if text else None
     except ValueError:
         raise ValueError(f"{name} must be a number, not {text!r}.") from None
 

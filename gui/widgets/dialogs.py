@@ -1,13 +1,37 @@
 """The questions that the window puts to the user in a dialog of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PyQt5.QtCore import Qt
-from PyQt5.QtWidgets import QCheckBox, QDialog, QFileDialog, QLineEdit, QMessageBox, QWidget
+from PyQt5.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QFileDialog,
+    QLayout,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 from ...daq.storage.load import CAPTURE_SUFFIXES
 from .controls import Label, button, column, row
+
+
+def lay_out(
+    dialog: QDialog,
+    parts: Sequence[QWidget | QLayout],
+    title: str,
+    accept: Callable[[], object],
+    *others: QPushButton,
+) -> QLayout:
+    """Put `parts` above the buttons: any `others`, the default one with its `title`, and Cancel."""
+    default = button(title, accept, role="primary")
+    buttons = row(*others, None, default, button("Cancel", dialog.reject))
+    dialog.setLayout(layout := column(*parts, buttons, margin=14, spacing=10))
+    default.setDefault(True)
+    return layout
 
 
 def captures(parent: QWidget, folder: Path) -> list[Path]:
@@ -55,14 +79,14 @@ def agreed(parent: QWidget, question: str, yes: str, no: str = "Cancel") -> bool
 
 
 def text(parent: QWidget, question: str, suggestion: str) -> str | None:
-    """Have an answer typed."""
+    """Ask for a line of text; `None` if the user cancels."""
     answer = QLineEdit(suggestion)
     answer.selectAll()
     return answer.text() if _accepted(parent, question, answer) else None
 
 
 def ticks(parent: QWidget, question: str, options: Sequence[str]) -> list[bool] | None:
-    """Have any of `options` ticked."""
+    """Ask which of `options` apply; `None` if the user cancels."""
     boxes = [QCheckBox(option) for option in options]
     return [box.isChecked() for box in boxes] if _accepted(parent, question, *boxes) else None
 
@@ -71,10 +95,7 @@ def _accepted(parent: QWidget, question: str, *controls: QWidget) -> bool:
     dialog = QDialog(parent)
     dialog.setWindowTitle("Twinscope")
     dialog.setMinimumWidth(420)
-    accept = button("Continue", dialog.accept, role="primary")
-    buttons = row(None, accept, button("Cancel", dialog.reject))
-    dialog.setLayout(column(Label(question, wrap=True), *controls, buttons, margin=14, spacing=10))
-    accept.setDefault(True)
+    lay_out(dialog, [Label(question, wrap=True), *controls], "Continue", dialog.accept)
     accepted = dialog.exec()
     dialog.deleteLater()
     return bool(accepted)

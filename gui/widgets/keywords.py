@@ -1,4 +1,4 @@
-"""Words the library's messages for the window, whose user types no keywords.
+"""Rewords the library's messages for the window, where there are no keywords to type.
 
 The library names a keyword between backticks: `rate_hz`, or with a value, `decimal=comma`.
 """

@@ -45,14 +45,14 @@ class Worker(QObject):
         self._newest_only = newest_only
         self._lock = threading.Lock()
         self._waiting: list[_Job] = []
-        self._owed: list[_Job] = []
+        self._undelivered: list[_Job] = []
         self._running: _Job | None = None
         self._thread: threading.Thread | None = None
         self._finished.connect(self._deliver)
 
     @property
     def busy(self) -> bool:
-        return bool(self._owed)
+        return bool(self._undelivered)
 
     def submit(
         self,
@@ -63,10 +63,12 @@ class Worker(QObject):
         job = _Job(work, done, failed or (lambda error: self._show_error(explain(error))))
         with self._lock:
             if self._newest_only:
-                self._owed = [owed for owed in self._owed if owed not in self._waiting]
+                self._undelivered = [
+                    other for other in self._undelivered if other not in self._waiting
+                ]
                 self._waiting.clear()
             self._waiting.append(job)
-            self._owed.append(job)
+            self._undelivered.append(job)
             if self._thread is None:
                 self._thread = threading.Thread(target=self._run, name="window work", daemon=True)
                 self._thread.start()
@@ -74,9 +76,9 @@ class Worker(QObject):
     def cancel(self) -> None:
         """Drop every job. One that is running ends at its next `report`, and is not delivered."""
         with self._lock:
-            for job in self._owed:
+            for job in self._undelivered:
                 job.cancelled = True
-            self._owed.clear()
+            self._undelivered.clear()
             self._waiting.clear()
 
     def report(self, done: float, total: float = 1.0) -> None:
@@ -108,7 +110,7 @@ class Worker(QObject):
     def _deliver(self, job: _Job, outcome: Any, error: Exception | None) -> None:
         if job.cancelled:
             return
-        self._owed.remove(job)
+        self._undelivered.remove(job)
         if error is None:
             job.done(outcome)
         else:

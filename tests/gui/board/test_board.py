@@ -61,6 +61,8 @@ def test_a_turned_part_is_pointed_out_then_found_and_the_calibration_is_kept(lau
     parts = window.findChild(PartsDialog)
     enter(parts.value, "lots")
     assert "'lots'" in parts.changed.text()
+    enter(parts.value, "52")
+    assert "Check its prefix" in parts.changed.text()
     enter(parts.value, "52k")
     parts.close()
     wait(lambda: "drifted" in window.panel.readout.remarks.text())

@@ -284,3 +284,13 @@ def test_the_window_says_where_a_removed_folders_samples_go(launch, home):
     press(window, "Stop")
     wait(lambda: "Saved" in window.banner.text and str(rescued) in window.banner.text)
     assert load(rescued).duration_s >= 0.1
+
+
+def test_live_readings_have_the_exponent_only_while_its_tab_is_chosen(launch):
+    window = launch()
+    assert not fresh_reading(window).settings.exponent
+    window.live.curves.choose("Exponent")
+    wait(lambda: window.panel.reading.settings.exponent)
+    assert "your settings" not in window.status.method.text()
+    window.live.curves.choose("Dimensions")
+    wait(lambda: not window.panel.reading.settings.exponent)

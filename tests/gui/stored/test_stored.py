@@ -260,3 +260,14 @@ def test_two_files_of_one_channel_are_a_pair_and_other_two_are_compared(launch, 
 def test_damage_in_the_region_is_named(launch, captures, tmp_path):
     window = launch(zero_a_page(shutil.copy(captures / "12k.h5", tmp_path / "run.h5"), 10_240))
     wait(lambda: "x1 from 0.512 to 0.5632 s" in window.banner.text)
+
+
+def test_the_exponent_is_measured_once_its_tab_is_chosen(launch, captures):
+    window = launch(captures / "steps.h5")
+    press(window, "Compare")
+    curves = window.stored.curves
+    wait(lambda: curves.chart)
+    assert not any(reading.exponent for reading in curves.transition.readings)
+    curves.choose("Exponent")
+    wait(lambda: curves.chart and "Lyapunov" in curves.chart.title)
+    assert curves.chart.series[0].y[-1] == pytest.approx(480, rel=0.4)
