@@ -3,20 +3,17 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from numpy import uint64
 from numpy.typing import NDArray
 
 from ....charts.chart import Chart, Series
 from ..result import Record, Result
-from ..search.cloud import cloud_of
+from ..search.cloud import Cloud, Rows, cloud_of
 from ..search.lanes import kernel
-from ..search.neighbors import checked_theiler, nearest_in_cloud
+from ..search.neighbors import Neighbors, checked_theiler, in_each_dimension, nearest_in_cloud
 from ..signal.arrays import whole_number
 from ..signal.inputs import SignalsLike, one_channel, signals_of
-from ..threads import in_parallel, spans
 from .embedding import PerChannel, coordinate_starts, per_channel, settings_text, whole_vectors
 
 MAX_DIMENSION = 1000
@@ -100,16 +97,22 @@ def fnn_curve(
     theiler = checked_theiler(theiler)
     ratio, size_ratio = _positive(ratio, "The ratio"), _positive(size_ratio, "The size ratio")
     _check_room(values, [highest], [delay], theiler)
-    signals = _Signals(values)
-    size = size_ratio * float(np.nanstd(signals.cloud.values))
+    # A sample counts as a coordinate only if the next is known too. Then the vectors of every
+    # dimension are the first coordinates of the same points, and those unfit for it hold a NaN.
+    known, count = ~np.isnan(values[0]), values.shape[1] - delay
+    both = np.full((2, count + highest * delay), np.nan)
+    np.copyto(both[0, :count], values[0, :count], where=known[delay:])
+    both[1, : len(known)] = values[0]
+    starts = delay * np.arange(highest, dtype=np.int64)
+    cloud, rows = _points(both, starts, known[:count] & known[delay:])
+    signal = cloud.values[both.shape[1] :]
+    size = size_ratio * float(signal[: len(known)][known].std())
 
-    def test(dimension: int) -> NDArray[np.float64]:
-        by_ratio, by_size, _ = signals.verdicts([dimension], [delay], theiler, ratio, size)[:, 0]
+    def test(dimension: int, neighbors: Neighbors) -> NDArray[np.float64]:
+        by_ratio, by_size, _ = _verdicts(signal[dimension * delay :], neighbors, ratio, size)
         return _fractions([by_ratio, by_size, by_ratio | by_size])
 
-    # From the top down, so that each search fits into the memory that the last one gave back.
-    downward = [test(dimension) for dimension in range(highest, 0, -1)]
-    by_ratio, by_size, combined = np.array(downward[::-1]).T.copy()
+    by_ratio, by_size, combined = np.array(in_each_dimension(test, cloud, rows, theiler)).T.copy()
     return FnnCurve(by_ratio, by_size, combined, delay, theiler, ratio, size_ratio)
 
 
@@ -145,67 +148,53 @@ def false_pairs(
     steps = per_channel(delays, len(values), "delay", least=1)
     theiler, ratio = checked_theiler(theiler), _positive(ratio, "The ratio")
     _check_room(values, counts, steps, theiler)
-    _, _, by_growth = _Signals(values).verdicts(counts, steps, theiler, ratio, math.inf)
-    return np.asarray(by_growth)
+    whole = whole_vectors(values, counts, steps, spare_delays=1)
+    cloud, rows = _points(values, coordinate_starts(values, counts, steps), whole)
+    neighbors = nearest_in_cloud(cloud, rows, theiler)
+    following = (cloud.values[start:] for start in cloud.starts[np.cumsum(counts) - 1] + steps)
+    return np.array([_verdicts(after, neighbors, ratio, math.inf)[2] for after in following])
 
 
-class _Signals:
-    """Signals whose delay vectors are searched where they lie, in any embedding."""
+def _points(
+    values: NDArray[np.float64], starts: NDArray[np.int64], usable: NDArray[np.bool_]
+) -> tuple[Cloud, Rows]:
+    """Describe delay vectors where they lie in the signals, and list those to search."""
+    if not usable.any():
+        raise ValueError(_NO_PAIRS)
+    cloud = cloud_of(values.ravel(), starts, 1, np.arange(len(usable), dtype=np.int32))
+    rows = cloud.times.view(np.uint32)
+    return cloud, rows if usable.all() else rows[usable]
 
-    def __init__(self, values: NDArray[np.float64]) -> None:
-        self.values = values
-        times = np.arange(values.shape[1], dtype=np.int32)
-        self.cloud = cloud_of(values.ravel(), np.zeros(1, np.int64), 1, times)
-        if not self.cloud.extent > 0:
-            raise ValueError(_NO_PAIRS)
 
-    def verdicts(
-        self,
-        dimensions: Sequence[int],
-        delays: Sequence[int],
-        theiler: int,
-        ratio: float,
-        size: float,
-    ) -> NDArray[np.bool_]:
-        """Say which pairs are false, as (test, channel, pair): by ratio, by size, by growth."""
-        whole = whole_vectors(self.values, dimensions, delays, spare_delays=1)
-        cloud = self.cloud._replace(
-            starts=coordinate_starts(self.values, dimensions, delays),
-            times=self.cloud.times[: len(whole)],
-        )
-        rows = cloud.times.view(np.uint32)
-        found, distances = nearest_in_cloud(cloud, rows if whole.all() else rows[whole], theiler)
-        following = cloud.starts[np.cumsum(dimensions) - 1] + delays
-        paired = found >= 0
-        if not paired.any():
-            raise ValueError(_NO_PAIRS)
-        verdicts = np.empty((3, len(following), len(found)), dtype=bool)
-        test = partial(_test, cloud.values, following, found, distances, ratio, size, verdicts)
-        in_parallel(lambda span: test(*span), spans(len(found), 8192))
-        return verdicts if paired.all() else verdicts.compress(paired, axis=2)
+def _verdicts(
+    following: NDArray[np.float64], neighbors: Neighbors, ratio: float, size: float
+) -> NDArray[np.bool_]:
+    """Say which pairs each point's next coordinate shows false: by ratio, by size, by growth."""
+    found, distances = neighbors
+    paired = found >= 0
+    count = np.count_nonzero(paired)
+    if count == 0:
+        raise ValueError(_NO_PAIRS)
+    verdicts = np.empty((3, len(found)), dtype=bool)
+    _test(following, following.take(found), distances, ratio, size, verdicts)
+    return verdicts[:, :count] if paired[:count].all() else verdicts.compress(paired, axis=1)
 
 
 @kernel
 def _test(
-    values: NDArray[np.float64],
-    following: NDArray[np.int64],
-    found: NDArray[np.int64],
+    own: NDArray[np.float64],
+    neighbors: NDArray[np.float64],
     distances: NDArray[np.float64],
     ratio: float,
     size: float,
     verdicts: NDArray[np.bool_],
-    start: int,
-    stop: int,
 ) -> None:
-    for channel in range(len(following)):
-        first = following[channel]
-        for row in range(uint64(start), uint64(stop)):
-            distance = distances[row]
-            jump = abs(values[uint64(first) + row] - values[uint64(first + max(found[row], 0))])
-            grown = math.sqrt(distance * distance + jump * jump)
-            verdicts[0, channel, row] = jump > ratio * distance
-            verdicts[1, channel, row] = grown > size
-            verdicts[2, channel, row] = grown >= ratio * distance
+    for row in range(len(distances)):
+        distance, jump = distances[row], abs(own[row] - neighbors[row])
+        grown = math.sqrt(distance * distance + jump * jump)
+        verdicts[0, row] = jump > ratio * distance
+        verdicts[1, row] = grown > size
+        verdicts[2, row] = grown >= ratio * distance
 
 
 def _fractions(verdicts: Iterable[NDArray[np.bool_]]) -> NDArray[np.float64]:

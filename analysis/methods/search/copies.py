@@ -13,7 +13,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from .cloud import Cloud, Rows
+from .cloud import MAX_TIME, Cloud, Rows
 from .lanes import kernel
 
 _COPIES_WORTH_THINNING = 2
@@ -22,36 +22,54 @@ _MIXER = uint64(0x9E3779B97F4A7C15)
 
 class Thinned(NamedTuple):
     kept: Rows
-    dropped: Rows
     originals: Rows
-    """For each dropped point, its first copy, which is kept."""
+    """For each of the cloud's rows: its first copy if it was dropped, or else the row itself."""
+    query_times: NDArray[np.int32]
+    """The cloud's times, but outside everybody's window for the originals of dropped points."""
 
 
 def thinned(cloud: Cloud, rows: Rows, k: int, theiler: int) -> Thinned:
-    """Split rows into those that may be among somebody's k nearest neighbours, and the others."""
+    """Keep those of `rows` that may be among somebody's k nearest neighbours."""
     # Among s points drawn from n, with g copies of each, s * s * (g - 1) / (2 * n) pairs match.
-    sample = rows[_sample(len(rows))]
-    repeats = len(sample) - len(np.unique(_hashes(cloud, sample)))
+    weights = np.sqrt(np.pi + np.arange(len(cloud.starts)))
+    sample = np.sort((weights[:, None] * cloud.take(rows[_sample(len(rows))])).sum(axis=0))
+    repeats = np.count_nonzero(sample[1:] == sample[:-1])
     if 2 * len(rows) * repeats < _COPIES_WORTH_THINNING * len(sample) ** 2:
-        return Thinned(rows, rows[:0], rows[:0])
+        return Thinned(rows, rows[:0], cloud.times)
     table = np.full(1 << (2 * len(rows)).bit_length(), -1, np.int32)
     # For each group: its first row, how many early and late copies it has, the last early time.
-    groups = np.empty((len(rows), 4), np.int32)
-    result = Thinned(np.empty_like(rows), np.empty_like(rows), np.empty_like(rows))
+    groups = np.empty((len(rows), 3), np.int32)
+    everyone = np.arange(len(cloud.times), dtype=np.uint32)
+    result = Thinned(np.empty_like(rows), everyone, cloud.times.copy())
     kept = _thin(cloud, cloud.values.view(uint64), rows, k, theiler, table, groups, result)
-    dropped = len(rows) - kept
-    return Thinned(result.kept[:kept], result.dropped[:dropped], result.originals[:dropped])
+    return result._replace(kept=result.kept[:kept])
+
+
+@kernel
+def hand_on(
+    originals: Rows,
+    times: NDArray[np.int32],
+    theiler: int,
+    found: NDArray[np.int64],
+    distances: NDArray[np.float64],
+    too_soon: Rows,
+) -> int:
+    """Give dropped points their original's answer. List and count those whose window it is in."""
+    count = 0
+    for row in range(len(originals)):
+        original = originals[row]
+        answer = found[row] = found[original]
+        distances[row] = distances[original]
+        if answer >= 0 and abs(times[uint64(answer)] - times[row]) <= theiler:
+            too_soon[uint64(count)] = row
+            count += 1
+    return count
 
 
 @lru_cache(maxsize=64)
 def _sample(count: int) -> NDArray[np.int64]:
     size = min(count, 3 * math.isqrt(count))
     return np.random.default_rng(0).choice(count, size, replace=False, shuffle=False)
-
-
-def _hashes(cloud: Cloud, rows: Rows) -> NDArray[np.float64]:
-    weights = np.sqrt(np.pi + np.arange(len(cloud.starts)))
-    return np.asarray((weights[:, None] * cloud.take(rows)).sum(axis=0))
 
 
 @kernel
@@ -89,7 +107,7 @@ def _thin(
         group, time = uint64(table[place]), cloud.times[row]
         original, counted, latest_early = groups[group, 0], groups[group, 1], groups[group, 2]
         if counted == 2 * k:
-            result.dropped[uint64(i - kept)], result.originals[uint64(i - kept)] = row, original
+            result.originals[row], result.query_times[uint64(original)] = original, -MAX_TIME - 1
             continue
         groups[group, 1] += (counted < k) | (time > latest_early + 2 * theiler)
         groups[group, 2] = max(latest_early, time) if counted < k else latest_early

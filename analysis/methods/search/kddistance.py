@@ -13,32 +13,40 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from ..threads import in_parallel, spans
-from .cloud import Cloud
+from .cloud import Cloud, Rows
 from .kdtree import Reals, Tree
-from .lanes import WIDTH, Lanes, filled, inlined, kernel, load, maximum, minimum, where
+from .lanes import WIDTH, Lanes, filled, inlined, kernel, load, maximum, minimum, signed, where
 
 
-def distances_to(cloud: Cloud, found: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Measure from each row to the row found for it: not squared, and infinite for -1."""
-    distances = np.empty(len(found))
-    in_parallel(lambda span: _measure(cloud, found, distances, *span), spans(len(found), 8192))
+def distances_to(cloud: Cloud, rows: Rows, found: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Measure from `rows` to the row found for each, not squared; a copy found becomes -1.
+
+    The result has an entry for each of the cloud's rows, infinite where nothing is measured.
+    """
+    distances = np.full(len(found), np.inf)
+    parts = (rows[start:stop] for start, stop in spans(len(rows), 8192))
+    in_parallel(lambda part: _measure(cloud, part, found, distances), parts)
     return distances
 
 
 @kernel
 def _measure(
-    cloud: Cloud, found: NDArray[np.int64], distances: NDArray[np.float64], start: int, stop: int
+    cloud: Cloud, rows: Rows, found: NDArray[np.int64], distances: NDArray[np.float64]
 ) -> None:
-    for row in range(start, stop):
-        other = found[uint64(row)]
-        distances[uint64(row)] = np.sqrt(exact(cloud, row, other)) if other >= 0 else np.inf
+    for i in range(len(rows)):
+        row = rows[i]
+        square = exact(cloud, len(cloud.starts), signed(row), found[row]) if found[row] >= 0 else 0
+        if square > 0:
+            distances[row] = np.sqrt(square)
+        else:
+            found[row] = -1
 
 
 @inlined
-def exact(cloud: Cloud, row: int, other: int) -> float:
+def exact(cloud: Cloud, dimension: int, row: int, other: int) -> float:
     """Between two points, as a brute force has it: summed in order, with no fused step."""
     square = 0.0
-    for c in range(len(cloud.starts)):
+    for c in range(dimension):
         here = cloud.values[uint64(cloud.starts[c] + row * cloud.stride)]
         there = cloud.values[uint64(cloud.starts[c] + other * cloud.stride)]
         square += (here - there) * (here - there)
@@ -47,17 +55,22 @@ def exact(cloud: Cloud, row: int, other: int) -> float:
 
 @inlined
 def point_to_leaf(
-    points: Reals, column: int, time: int, tree: Tree, leaf: int, theiler: int
+    squares: Lanes, axes: range, points: Reals, column: int, coordinates: Reals, first: int
 ) -> Lanes:
-    """From one column of `points` to each point of a leaf."""
-    first = leaf * WIDTH
-    apart = load(tree.coordinates, (0, first)) - points[0, uint64(column)]
-    squares = apart * apart
-    for c in range(1, len(points)):
-        apart = load(tree.coordinates, (c, first)) - points[uint64(c), uint64(column)]
+    """Add, along some axes, those from a column of `points` to the leaf at slot `first`."""
+    for c in axes:
+        apart = filled(squares, points[uint64(c), uint64(column)]) - load(coordinates, (c, first))
         squares = squares + apart * apart
+    return squares
+
+
+@inlined
+def outside_window(
+    squares: Lanes, times: NDArray[np.int32], first: int, time: int, theiler: int
+) -> Lanes:
+    """Make the distances to a leaf's points infinite inside the Theiler window around `time`."""
     # With the window's start wrapped round to -2**31, one comparison tests both of its ends.
-    shifted = load(tree.times, (first,)) - np.int32(np.int64(time) - theiler + 2**31)
+    shifted = load(times, (first,)) - np.int32(np.int64(time) - theiler + 2**31)
     return where(shifted > 2 * theiler - 2**31, squares, np.inf)
 
 
@@ -75,28 +88,25 @@ def point_to_boxes(point: Reals, time: int, tree: Tree, block: int, theiler: int
 
 
 @inlined
-def leaf_to_box(tree: Tree, leaf: int, times: NDArray[np.int32], node: int, theiler: int) -> Lanes:
-    """From each point of a leaf to one node's box."""
-    coordinates, boxes = tree.coordinates, tree.boxes
-    block, lane = uint64(node // WIDTH), uint64(node % WIDTH)
-    squares = filled(load(coordinates, (0, 0)), 0)
-    for c in range(len(coordinates)):
-        values = load(coordinates, (c, leaf * WIDTH))
-        gaps = values - minimum(maximum(values, boxes[block, c, 0, lane]), boxes[block, c, 1, lane])
+def leaf_to_box(
+    squares: Lanes, axes: range, coordinates: Reals, first: int, boxes: Reals, block: int, lane: int
+) -> Lanes:
+    """Add, along some axes, those from each point of the leaf at slot `first` to a node's box."""
+    for c in axes:
+        low = boxes[uint64(block), uint64(c), 0, uint64(lane)]
+        high = boxes[uint64(block), uint64(c), 1, uint64(lane)]
+        values = load(coordinates, (c, first))
+        gaps = values - minimum(maximum(values, low), high)
         squares = squares + gaps * gaps
-    first, last = tree.periods[block, 0, lane], tree.periods[block, 1, lane]
-    if last - first > 2 * theiler:
-        return squares
-    now = load(times, (leaf * WIDTH,))
-    return where(now > first + theiler, squares, where(now < last - theiler, squares, np.inf))
+    return squares
 
 
 @inlined
-def box_to_boxes(boxes: Reals, node: int, block: int) -> Lanes:
+def box_to_boxes(boxes: Reals, node: int, dimension: int, block: int) -> Lanes:
     """From one node's box to the box of each node in a block."""
     own_block, own_lane = uint64(node // WIDTH), uint64(node % WIDTH)
     squares = filled(load(boxes, (block, 0, 0, 0)), 0)
-    for c in range(boxes.shape[1]):
+    for c in range(dimension):
         above = load(boxes, (block, c, 0, 0)) - boxes[own_block, c, 1, own_lane]
         below = load(boxes, (block, c, 1, 0)) - boxes[own_block, c, 0, own_lane]
         gaps = maximum(above, 0) - minimum(below, 0)

@@ -1,11 +1,16 @@
 """Find the nearest neighbour of every point in the tree, a whole leaf of queries at a time.
 
 The queries of a leaf lie close together and need much the same boxes, so they walk the tree as
-one packet, each in its lane. Scans are only noted on the way, and judged at the end, when each
-query's reach is final: that keeps unpredictable branches out of the inner loop.
+one packet, each in its lane. A scan that comes within its query's reach is only noted. The notes
+shorten the reaches after each block, and are judged at the end: so no scan waits for the last.
+
+One walk can answer in several dimensions, since a distance in m + 1 is that in m and one more
+term. Each is a *layer*: layer 0 takes the first `lowest` coordinates, layer 1 one more, and so on.
 """
 
-from typing import Any, NamedTuple
+import math
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy import uint64
@@ -14,195 +19,308 @@ from numpy.typing import NDArray
 from ..threads import in_parallel, spans
 from . import lanes
 from .cloud import Cloud, Rows
-from .kddistance import box_to_boxes, exact, leaf_to_box, point_to_leaf
+from .kddistance import box_to_boxes, exact, leaf_to_box, outside_window, point_to_leaf
 from .kdtree import MAX_LEVELS, Reals, Tree
-from .lanes import (
-    WIDTH,
-    aligned,
-    bits,
-    filled,
-    inlined,
-    kernel,
-    load,
-    lowest_bit,
-    signed,
-    store,
-    where,
-)
+from .lanes import WIDTH, bits, filled, inlined, kernel, load, lowest_bit, signed, store, where
 
-_SCANS = 256
+MAX_LAYERS = 8
 
-
-class _Packet(NamedTuple):
-    """Working memory for the queries of one leaf."""
-
-    least: Reals
-    """Each query's least rough distance above zero so far."""
-    reach: Reals
-    best: NDArray[np.int64]
-    """Each query's nearest point among the scans already judged, or -1."""
-    stack: NDArray[np.int64]
-    scans: Reals
-    """The rough distances from one query to one leaf, for each scan not yet judged."""
-    scan_least: Reals
-    scan_places: NDArray[np.uint32]
-    """The query's lane, and the leaf."""
-    relevant: NDArray[np.uint32]
+_NOTES_TO_JUDGE = 128
+_LEAVES_A_TRIAL = 64
+_NO_LIMIT = 2**62
 
 
 def nearest_of_all(
-    tree: Tree, cloud: Cloud, query_times: NDArray[np.int32], theiler: int
-) -> NDArray[np.int64]:
-    """Return the nearest neighbour of each of the cloud's rows; -1 if it is not in the tree.
+    tree: Tree, cloud: Cloud, lowest: int, query_times: NDArray[np.int32], theiler: int
+) -> NDArray[np.int32]:
+    """Give each row's nearest neighbour, as (layer, row), up to the cloud's own dimension.
 
-    `query_times` says, for each slot, where the Theiler window of its query lies.
+    Rows that are not in the tree get -1, and one that has only copies of itself to choose from
+    may get one of them. `query_times` says, for each slot, where its Theiler window lies.
     """
-    found = np.full(len(cloud.times), -1, np.int64)
-    real = tree.coordinates.dtype
+    found = np.full((len(cloud.starts) - lowest + 1, len(cloud.times)), -1, np.int32)
 
     def search(span: tuple[int, int]) -> None:
-        packet = _Packet(
-            least=np.empty(WIDTH, real),
-            reach=np.empty(WIDTH, real),
-            best=np.empty(WIDTH, np.int64),
-            stack=np.empty(MAX_LEVELS * WIDTH, np.int64),
-            scans=aligned((_SCANS, WIDTH), real),
-            scan_least=np.empty(_SCANS, real),
-            scan_places=np.empty((_SCANS, 2), np.uint32),
-            relevant=np.empty(_SCANS, np.uint32),
-        )
-        _search_leaves(tree, cloud, query_times, theiler, packet, found, *span)
+        _search(tree, cloud, query_times, theiler, _packet(tree), found, *span, 1, _NO_LIMIT)
 
-    in_parallel(search, spans(len(tree.rows) // WIDTH, 128))
+    in_parallel(search, spans(len(tree.rows) // WIDTH, 64))
     return found
 
 
+def estimated_steps(tree: Tree, cloud: Cloud, theiler: int, limit: int = _NO_LIMIT) -> int:
+    """Try a few leaves, to estimate the work of one layer. Give up once it is over `limit`.
+
+    A step is the test of a box, the scan of a leaf or an exact distance, which cost about alike.
+    """
+    leaves, found = len(tree.rows) // WIDTH, np.empty((1, len(cloud.times)), np.int32)
+    step = min(leaves, 2 * math.isqrt(leaves), _LEAVES_A_TRIAL)
+    trial = step // 2, leaves, step, limit // step
+    return step * _search(tree, cloud, tree.times, theiler, _packet(tree), found, *trial)
+
+
+def _packet(tree: Tree) -> NDArray[Any]:
+    return lanes.aligned((1,), _packet_type(tree.coordinates.dtype))
+
+
+@cache
+def _packet_type(real: np.dtype[Any]) -> np.dtype[Any]:
+    """Working memory for a leaf. In one record, all its parts lie at offsets fixed in advance."""
+    queries, notes = (MAX_LAYERS, WIDTH), _NOTES_TO_JUDGE + WIDTH**2 + WIDTH
+    fields = [
+        ("least", real, queries),  # The least rough distance above zero so far.
+        ("slack", real, queries),  # What rounding may hide; infinite if the point has a NaN.
+        ("reach", real, queries),
+        ("best", np.int64, queries),  # The nearest row among the notes already judged, or -1.
+        ("stack", np.int64, MAX_LEVELS * WIDTH),  # Blocks to visit,
+        ("passed", real, MAX_LEVELS * WIDTH),  # and up to what distance that is done.
+        ("items", np.int64, notes),  # Nodes to enter, or places to judge,
+        ("masks", np.int64, notes),  # and the lanes concerned.
+        ("places", np.int64, notes),  # For each note: the leaf's first slot plus the query's lane,
+        ("notes", real, (MAX_LAYERS, notes + 1, WIDTH)),  # and the distances.
+    ]
+    return np.dtype((np.record, fields))
+
+
 @kernel
-def _search_leaves(
+def _search(
     tree: Tree,
     cloud: Cloud,
     query_times: NDArray[np.int32],
     theiler: int,
-    packet: _Packet,
-    found: NDArray[np.int64],
+    memory: NDArray[Any],
+    found: NDArray[np.int32],
     start: int,
     stop: int,
-) -> None:
-    coordinates, boxes, stack = tree.coordinates, tree.boxes, packet.stack
-    for home in range(start, stop):
-        norms = filled(load(coordinates, (0, 0)), 0)
-        for c in range(len(coordinates)):
-            values = load(coordinates, (c, home * WIDTH))
-            norms = norms + values * values
-        slack = lanes.sqrt(norms) * tree.margins[1] + tree.margins[2]
-        # The last leaf's unused slots reach nothing.
-        reach = where(norms < np.inf, filled(norms, np.finfo(coordinates.dtype).max), -1)
-        store(packet.least, (0,), filled(norms, np.inf))
-        for lane in range(WIDTH):
-            packet.best[lane] = -1
+    step: int,
+    limit: int,
+) -> int:
+    """Answer for a range of leaves, and count the steps taken. Stop once they pass `limit`."""
+    packet, layers, steps = memory[0], len(found), 0
+    lowest, points, times = len(cloud.starts) - layers + 1, tree.coordinates, tree.times
+    for leaf in range(start, stop, step):
+        home, own = leaf * WIDTH, tree.first_leaf + leaf
+        _scan_home(tree, query_times, theiler, home, lowest, layers, packet)
+        widest, count = _shorten_reaches(tree.margins, layers, packet), signed(WIDTH)
 
         # From the home leaf outward: its siblings, then its parent's, and so on to the root.
-        stack[0], ancestor = home, home
-        top, scans = signed(1), signed(0)
-        while top or ancestor >= 0:
-            if top:
-                top -= 1
-                node = stack[uint64(top)]
-                asking = leaf_to_box(tree, home, query_times, node, theiler) <= reach
-                block, done = tree.children[uint64(node)], signed(0)
-                if bits(asking) and block < 0:
-                    scans = _scan(
-                        tree, home, bits(asking), query_times, node, theiler, packet, scans
+        searched, top = own, 1
+        packet.stack[0], packet.passed[0] = own // WIDTH, -1
+        while top:
+            top -= 1
+            block, horizon = packet.stack[uint64(top)], widest
+            gaps = box_to_boxes(tree.boxes, own, lowest, block)
+            gaps = where(gaps > packet.passed[uint64(top)], gaps, np.inf)
+            if widest == np.finfo(points.dtype).max and bits(gaps <= widest):
+                # A query has no neighbour yet, as along a drift: take the nearest boxes first.
+                packet.passed[uint64(top)] = horizon = lanes.smallest(gaps)
+                top += 1
+            near = bits(gaps <= horizon) & ~((searched // WIDTH == block) << searched % WIDTH)
+            asked = _ask(tree, query_times, theiler, home, lowest, layers, packet, block, near)
+            steps += lanes.bit_count(near)
+
+            noted = count
+            for i in range(asked):
+                node, asking = packet.items[i], packet.masks[i]
+                if node < tree.first_leaf:
+                    packet.stack[uint64(top)], packet.passed[uint64(top)] = node + 1, -1
+                    top += 1
+                else:
+                    first = (node - tree.first_leaf) * WIDTH
+                    count = _scan(points, home, lowest, layers, packet, first, asking, count)
+                    steps += lanes.bit_count(asking)
+            if count > noted:
+                for note in range(noted, count):
+                    _complete(
+                        points, times, query_times, theiler, home, lowest, layers, packet, note
                     )
-                    radius = lanes.sqrt(load(packet.least, (0,))) * tree.margins[0] + slack
-                    reach = lanes.minimum(radius * radius, reach)
-            else:
-                asking = reach > 0
-                block, done = ancestor // WIDTH, 1 << ancestor % WIDTH
-                ancestor = tree.parents[uint64(block)]
-            if bits(asking) and block >= 0:
-                widest = lanes.largest(where(asking, reach, 0))
-                top = _push_children(boxes, home, widest, block, done, stack, top)
-            if scans > _SCANS - WIDTH or (top == 0 and ancestor < 0):
-                store(packet.reach, (0,), reach)
-                _judge(cloud, tree.rows, home, packet, scans)
-                scans = signed(0)
-        for lane in range(WIDTH):
-            if packet.reach[lane] >= 0:
-                found[tree.rows[uint64(home * WIDTH + lane)]] = packet.best[lane]
+                widest = _shorten_reaches(tree.margins, layers, packet)
+
+            if not top and searched >= WIDTH:
+                searched, top = searched // WIDTH - 1, 1
+                packet.stack[0], packet.passed[0] = searched // WIDTH, -1
+            if not top or count > _NOTES_TO_JUDGE:
+                for layer in range(layers):
+                    steps += _judge(cloud, tree.rows, home, lowest + layer, layer, packet, count)
+                count = signed(0)
+
+        for layer in range(layers):
+            for lane in range(WIDTH):
+                if packet.reach[layer, lane] >= 0:
+                    found[layer, tree.rows[uint64(home + lane)]] = packet.best[layer, lane]
+        if steps > limit:
+            break
+    return steps
 
 
 @inlined
-def _push_children(
-    boxes: Reals, home: int, reach: Any, block: int, done: int, stack: NDArray[np.int64], top: int
+def _scan_home(
+    tree: Tree,
+    query_times: NDArray[np.int32],
+    theiler: int,
+    home: int,
+    lowest: int,
+    layers: int,
+    packet: Any,
+) -> None:
+    """Begin with a note for each query on its own leaf, from slot `home` on."""
+    points = tree.coordinates
+    norms = zeros = filled(load(points, (0, 0)), 0)
+    for lane in range(WIDTH):
+        slot = packet.places[lane] = home + lane
+        rough = outside_window(zeros, tree.times, home, query_times[uint64(slot)], theiler)
+        rough = point_to_leaf(rough, range(lowest), points, slot, points, home)
+        store(packet.notes, (0, lane, 0), rough)
+        for layer in range(1, layers):
+            rough = point_to_leaf(rough, _added_axis(lowest, layer), points, slot, points, home)
+            store(packet.notes, (layer, lane, 0), rough)
+    for c in range(lowest + layers - 1):
+        norms, layer = norms + load(points, (c, home)) * load(points, (c, home)), c + 1 - lowest
+        if layer >= 0:
+            # Distances are mutual, so the least of each lane over all notes is that query's own.
+            # Only a note made without a window is not.
+            least = zeros + np.inf
+            for lane in range(WIDTH):
+                rough = load(packet.notes, (layer, lane, 0))
+                if query_times[uint64(home + lane)] >= 0:
+                    least = lanes.minimum(where(rough > 0, rough, np.inf), least)
+            store(packet.least, (layer, 0), least)
+            store(packet.slack, (layer, 0), lanes.sqrt(norms) * tree.margins[1] + tree.margins[2])
+            store(packet.best, (layer, 0), filled(load(packet.best, (0, 0)), -1))
+
+
+@inlined
+def _added_axis(lowest: int, layer: int) -> range:
+    return range(lowest + layer - 1, lowest + layer)
+
+
+@inlined
+def _shorten_reaches(margins: Reals, layers: int, packet: Any) -> Any:
+    """Bring the reaches up to date, and return the longest. Points with a NaN reach nothing."""
+    longest = filled(load(packet.reach, (0, 0)), 0)
+    for layer in range(layers):
+        slack = load(packet.slack, (layer, 0))
+        radius = lanes.sqrt(load(packet.least, (layer, 0))) * margins[0] + slack
+        reach = lanes.minimum(radius * radius, np.finfo(margins.dtype).max)
+        reach = where(slack < np.inf, reach, -1)
+        store(packet.reach, (layer, 0), reach)
+        longest = lanes.maximum(longest, reach)
+    return lanes.largest(longest)
+
+
+@inlined
+def _ask(
+    tree: Tree,
+    query_times: NDArray[np.int32],
+    theiler: int,
+    home: int,
+    lowest: int,
+    layers: int,
+    packet: Any,
+    block: int,
+    near: int,
 ) -> int:
-    """Stack the nodes of a block within reach of the home leaf, except the mask `done`."""
-    gaps, real = box_to_boxes(boxes, home, block), boxes.dtype.type
-    waiting = bits(gaps <= reach) & ~done
-    # The closest end on top, since they are the likeliest to shorten the reach. Two classes do,
-    # unless a query has no neighbour yet: along a drifting signal the order then matters greatly.
-    inner, lost = reach * real(1 / 16), reach == np.finfo(real).max
-    while waiting:
-        queue = waiting & ~bits(gaps < inner)
-        waiting &= ~queue
-        inner = lanes.largest(where(gaps < inner, gaps, 0)) if lost else real(0)
-        while queue:
-            stack[uint64(top)] = block * WIDTH + lowest_bit(queue)
-            queue &= queue - 1
-            top += 1
-    return top
+    """Of a block's nodes in the mask `near`, list and count those that some query reaches."""
+    points, boxes, asked = tree.coordinates, tree.boxes, 0
+    zeros, now = filled(load(points, (0, 0)), 0), load(query_times, (home,))
+    while near:
+        lane = lowest_bit(near)
+        near &= near - 1
+        gaps = leaf_to_box(zeros, range(lowest), points, home, boxes, block, lane)
+        first = tree.periods[uint64(block), 0, uint64(lane)]
+        last = tree.periods[uint64(block), 1, uint64(lane)]
+        if last - first <= 2 * theiler:
+            gaps = where(now > first + theiler, gaps, where(now < last - theiler, gaps, np.inf))
+        asking = bits(gaps <= load(packet.reach, (0, 0)))
+        for layer in range(1, layers):
+            gaps = leaf_to_box(gaps, _added_axis(lowest, layer), points, home, boxes, block, lane)
+            asking |= bits(gaps <= load(packet.reach, (layer, 0)))
+        packet.items[uint64(asked)], packet.masks[uint64(asked)] = block * WIDTH + lane, asking
+        asked += asking != 0
+    return asked
 
 
 @inlined
 def _scan(
-    tree: Tree,
+    points: Reals,
     home: int,
+    lowest: int,
+    layers: int,
+    packet: Any,
+    first: int,
     asking: int,
-    times: NDArray[np.int32],
-    leaf: int,
-    theiler: int,
-    packet: _Packet,
-    scans: int,
+    count: int,
 ) -> int:
-    """Scan a leaf for each query in the mask `asking`; return how many scans are now noted."""
+    """Scan the leaf at slot `first` for the queries in a mask. Return the new count of notes."""
+    zeros = filled(load(points, (0, 0)), 0)
     while asking:
         lane = lowest_bit(asking)
         asking &= asking - 1
-        slot, note = home * WIDTH + lane, uint64(scans)
-        rough = point_to_leaf(tree.coordinates, slot, times[uint64(slot)], tree, leaf, theiler)
-        least = lanes.smallest(rough)
-        store(packet.scans, (note, 0), rough)
-        packet.scan_least[note] = least
-        packet.scan_places[note, 0], packet.scan_places[note, 1] = lane, leaf
-        scans += 1
-        if least == 0:
-            least = lanes.smallest(where(rough > 0, rough, np.inf))
-        packet.least[lane] = min(packet.least[lane], least)
-    return scans
+        slot = home + lane
+        rough = point_to_leaf(zeros, range(lowest), points, slot, points, first)
+        store(packet.notes, (0, count, 0), rough)
+        packet.places[uint64(count)] = first + lane
+        within = bits(rough <= packet.reach[0, uint64(lane)])
+        for layer in range(1, layers):
+            rough = point_to_leaf(rough, _added_axis(lowest, layer), points, slot, points, first)
+            within |= bits(rough <= packet.reach[uint64(layer), uint64(lane)])
+        count += within != 0
+    return count
 
 
 @inlined
-def _judge(cloud: Cloud, rows: Rows, home: int, packet: _Packet, scans: int) -> None:
-    """Pick each query's best among the scanned points that are still within its reach."""
-    count = 0
-    for scan in range(scans):
-        packet.relevant[uint64(count)] = scan
-        count += packet.scan_least[scan] <= packet.reach[packet.scan_places[scan, 0]]
-    for i in range(count):
-        note = packet.relevant[i]
-        lane, first = packet.scan_places[note, 0], packet.scan_places[note, 1] * WIDTH
-        candidates = bits(load(packet.scans, (note, 0)) <= packet.reach[lane])
-        query, best = signed(rows[uint64(home * WIDTH + lane)]), packet.best[lane]
-        if best < 0 and packet.scan_least[note] > 0:
+def _complete(
+    points: Reals,
+    times: NDArray[np.int32],
+    query_times: NDArray[np.int32],
+    theiler: int,
+    home: int,
+    lowest: int,
+    layers: int,
+    packet: Any,
+    note: int,
+) -> None:
+    """Do for a new note what most scans are spared: its window, its other layers, its least."""
+    lane = packet.places[uint64(note)] % WIDTH
+    slot, first = home + lane, packet.places[uint64(note)] - lane
+    rough = load(packet.notes, (0, note, 0))
+    rough = outside_window(rough, times, first, query_times[uint64(slot)], theiler)
+    for layer in range(layers):
+        if layer:
+            rough = point_to_leaf(rough, _added_axis(lowest, layer), points, slot, points, first)
+        store(packet.notes, (layer, note, 0), rough)
+        least = lanes.smallest(where(rough > 0, rough, np.inf))
+        packet.least[layer, lane] = min(packet.least[layer, lane], least)
+
+
+@inlined
+def _judge(
+    cloud: Cloud, rows: Rows, home: int, dimension: int, layer: int, packet: Any, count: int
+) -> int:
+    """Pick each query's best among the noted points within its reach. Count the exact distances."""
+    relevant = measured = 0
+    reach, best_rows = packet.reach[layer], packet.best[layer]
+    for note in range(count):
+        place = packet.places[note]
+        candidates = bits(load(packet.notes, (layer, note, 0)) <= reach[place % WIDTH])
+        packet.items[uint64(relevant)], packet.masks[uint64(relevant)] = place, candidates
+        relevant += candidates != 0
+    for i in range(relevant):
+        lane, candidates = packet.items[i] % WIDTH, packet.masks[i]
+        first, best = packet.items[i] - lane, best_rows[lane]
+        if best < 0:
             # Mostly there is just this one, and it need not be measured at all.
             best = signed(rows[uint64(first + lowest_bit(candidates))])
             candidates &= candidates - 1
-        to_beat = exact(cloud, query, best) if candidates and best >= 0 else np.inf
-        while candidates:
-            row = signed(rows[uint64(first + lowest_bit(candidates))])
-            candidates &= candidates - 1
-            square = exact(cloud, query, row)
-            better = (square > 0) & ((square < to_beat) | (square == to_beat) & (row < best))
-            best = row if better else best
-            to_beat = square if better else to_beat
-        packet.best[lane] = best
+        if candidates:
+            query = signed(rows[uint64(home + lane)])
+            to_beat = exact(cloud, dimension, query, best) or np.inf
+            while candidates:
+                row = signed(rows[uint64(first + lowest_bit(candidates))])
+                candidates &= candidates - 1
+                square = exact(cloud, dimension, query, row)
+                better = (square > 0) & ((square < to_beat) | (square == to_beat) & (row < best))
+                best = row if better else best
+                to_beat = square if better else to_beat
+                measured += 1
+        best_rows[lane] = best
+    return measured

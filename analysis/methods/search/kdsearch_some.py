@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..threads import in_parallel, spans
 from . import lanes
 from .cloud import Cloud, Rows
-from .kddistance import exact, point_to_boxes, point_to_leaf
+from .kddistance import exact, outside_window, point_to_boxes, point_to_leaf
 from .kdtree import MAX_LEVELS, Reals, Tree
 from .lanes import (
     WIDTH,
@@ -71,8 +71,7 @@ def k_nearest_of_some(
         part = slice(*span)
         _search_points(tree, cloud, queries[part], theiler, walk, found[part], squares[part])
 
-    if len(queries):
-        in_parallel(search, spans(len(queries), 1 + 16384 // (8 + k)))
+    in_parallel(search, spans(len(queries), 1 + 16384 // (8 + k)))
     return found, np.sqrt(squares, out=squares)
 
 
@@ -87,6 +86,7 @@ def _search_points(
     squares: NDArray[np.float64],
 ) -> None:
     point, k, real = walk.point, found.shape[1], walk.point.dtype.type
+    axes = range(len(point))
     for q in range(len(queries)):
         query, norm = signed(queries[q]), 0.0
         for c in range(len(point)):
@@ -97,22 +97,25 @@ def _search_points(
         reach, time = np.finfo(real).max, cloud.times[query]
 
         # Down from the root, always into the nearest box not yet entered.
-        depth, block, count, enough = signed(-1), len(tree.boxes) - 1, signed(0), k
+        depth, block, count, enough = signed(-1), signed(0), signed(0), k
         while block >= 0 or depth >= 0:
             if block >= 0:
                 depth += 1
                 walk.blocks[uint64(depth)] = block
                 store(walk.gaps, (depth, 0), point_to_boxes(point, time, tree, block, theiler))
             node = _next_node(walk.blocks, walk.gaps, depth, reach)
-            block = tree.children[uint64(node)] if node >= 0 else -1
+            block = node + 1 if 0 <= node < tree.first_leaf else -1
             if node < 0:
                 depth -= 1
             elif block < 0:
-                rough = point_to_leaf(point, signed(0), time, tree, node, theiler)
+                first = (node - tree.first_leaf) * WIDTH
+                rough = filled(load(walk.gaps, (0, 0)), 0)
+                rough = point_to_leaf(rough, axes, point, signed(0), tree.coordinates, first)
+                rough = outside_window(rough, tree.times, first, time, theiler)
                 if k == 1:
                     least = lanes.smallest(where(rough > 0, rough, reach))
                     reach = _shortened(reach, least, tree.margins[0], slack)
-                count = _shortlist(rough, reach, tree.rows, node, walk.rough, walk.rows, count)
+                count = _shortlist(rough, reach, tree.rows, first, walk.rough, walk.rows, count)
             if k > 1 and (count > enough or depth < 0):
                 reach = _shortened(reach, _kth(walk.rough, count, k, reach), tree.margins[0], slack)
             if count > enough or depth < 0:
@@ -120,7 +123,7 @@ def _search_points(
                 enough = count + count // 2 + 4
 
         for i in range(count):
-            walk.squares[i] = exact(cloud, query, signed(walk.rows[i]))
+            walk.squares[i] = exact(cloud, len(point), query, signed(walk.rows[i]))
         _sort_roughly(walk.squares, count, walk.buckets, walk.order)
         _keep_best(walk.rows, walk.squares, walk.order, count, found[q], squares[q])
 
@@ -146,7 +149,7 @@ def _shortened(reach: Any, rough: Any, margin: Any, slack: Any) -> Any:
 
 @inlined
 def _shortlist(
-    scan: lanes.Lanes, reach: Any, tree_rows: Rows, leaf: int, rough: Reals, rows: Rows, count: int
+    scan: lanes.Lanes, reach: Any, tree_rows: Rows, slot: int, rough: Reals, rows: Rows, count: int
 ) -> int:
     """Append the points of a leaf that are within reach, and return the new count."""
     first, candidates = count, bits(scan <= reach)
@@ -155,7 +158,7 @@ def _shortlist(
         lane = lowest_bit(candidates)
         candidates &= candidates - 1
         rough[uint64(count)] = rough[uint64(first + lane)]
-        rows[uint64(count)] = tree_rows[uint64(leaf * WIDTH + lane)]
+        rows[uint64(count)] = tree_rows[uint64(slot + lane)]
         count += 1
     return count
 

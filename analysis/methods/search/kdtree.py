@@ -36,10 +36,13 @@ _SET_BITS_FIRST = np.argsort(
 
 
 class Tree(NamedTuple):
-    """Leaf i is node i, and holds WIDTH slots from i * WIDTH on; block b holds as many nodes."""
+    """Block b holds the WIDTH nodes from b * WIDTH on, which are the children of node b - 1.
+
+    Block 0 is the root's. Leaf i is node `first_leaf + i`, and holds the slots from i * WIDTH on.
+    """
 
     coordinates: Reals
-    """(coordinate, slot): (value - centre) * scale; infinite in the last leaf's spare slots."""
+    """(coordinate, slot): (value - centre) * scale; infinite for NaN, and in spare slots."""
     rows: Rows
     """The point in each slot."""
     times: NDArray[np.int32]
@@ -47,10 +50,9 @@ class Tree(NamedTuple):
     """(block, coordinate, low or high, lane): the bounds of node block * WIDTH + lane."""
     periods: NDArray[np.int32]
     """(block, first or last, lane): the same for the times of the node's points."""
-    children: NDArray[np.int64]
-    """The block of each node's children; -1 for a leaf. The last block is the root's."""
-    parents: NDArray[np.int64]
-    """The node above each block; -1 for the last."""
+    tiny: NDArray[np.bool_]
+    """For each leaf, whether its box is little wider than rounding could make it."""
+    first_leaf: int
     centre: NDArray[np.float64]
     scale: float
     margins: Reals
@@ -62,8 +64,7 @@ def build_tree(cloud: Cloud, rows: Rows) -> Tree:
     """Arrange some points of a cloud for searching."""
     wait_for_precompiler()
     tree = _build(cloud, rows, np.float32)
-    # Points that float32 cannot separate are compared pair by pair, at a quadratic cost.
-    if (_blurred_leaves(tree, cloud) * WIDTH) ** 2 <= 64 * len(rows):
+    if not _is_blurred(tree, cloud):
         return tree
     del tree
     return _build(cloud, rows, np.float64)
@@ -71,10 +72,11 @@ def build_tree(cloud: Cloud, rows: Rows) -> Tree:
 
 def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
     dimension, slots = len(cloud.starts), math.ceil(len(rows) / WIDTH) * WIDTH
-    blocks_by_level = [math.ceil(slots / WIDTH**2)]
-    while blocks_by_level[-1] > 1:
-        blocks_by_level.append(math.ceil(blocks_by_level[-1] / WIDTH))
-    blocks = sum(blocks_by_level)
+    # Every level above the leaves has room for all its nodes, used or not.
+    upper_blocks, room = 0, WIDTH**2
+    while room < slots:
+        upper_blocks, room = upper_blocks * WIDTH + 1, room * WIDTH
+    blocks = upper_blocks + math.ceil(slots / WIDTH**2)
     centre, scale, margins = _frame(cloud, rows, real)
 
     # Each halving moves its points to the other of two sides. Rows an odd number of leaves long
@@ -92,8 +94,8 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
         times=aligned((slots,), np.int32),
         boxes=aligned((blocks, dimension, 2, WIDTH), real),
         periods=np.zeros((blocks, 2, WIDTH), np.int32),
-        children=np.full(blocks * WIDTH, -1, np.int64),
-        parents=np.full(blocks, -1, np.int64),
+        tiny=np.empty(slots // WIDTH, np.bool_),
+        first_leaf=upper_blocks * WIDTH,
         centre=centre,
         scale=scale,
         margins=margins,
@@ -101,7 +103,7 @@ def _build(cloud: Cloud, rows: Rows, real: type[np.floating]) -> Tree:
     # A block's spare lanes keep these inside-out bounds, which nothing can reach.
     tree.boxes[:, :, 0], tree.boxes[:, :, 1], tree.periods[:, 0] = np.inf, -np.inf, MAX_TIME
     _divide_into_leaves(coordinates, members, cloud.times, tree)
-    _link_levels(tree, blocks_by_level)
+    _enclose_blocks(tree.boxes, tree.periods)
     return tree
 
 
@@ -115,9 +117,9 @@ def _frame(
         return np.zeros(dimension), 1.0, np.array([summing, 0, underflow], real)
     # A median, since float32 is finest near zero and a spike must not drag the rest away.
     sample = np.sort(cloud.take(rows[:: len(rows) // 32 + 1]), axis=1)
-    centre = sample[:, sample.shape[1] // 2].copy()
+    centre = np.fmin(sample[:, sample.shape[1] // 2], cloud.largest)
     # As large as sums of squares allow, which leaves the most room above underflow.
-    scale = 2.0**40 / (cloud.extent or 1.0)
+    scale = 2.0**40 / (cloud.largest or 1.0)
     return centre, scale, np.array([summing, 2.5 * precision.eps, underflow], real)
 
 
@@ -140,30 +142,17 @@ def _divide_into_leaves(
         parts = [part for halves in in_parallel(divide, parts) for part in halves]
 
 
-def _link_levels(tree: Tree, blocks_by_level: list[int]) -> None:
-    """Give every block a node on the level above, with a box around all of the block's."""
-    first = 0
-    for count in blocks_by_level[:-1]:
-        blocks = slice(first, first + count)
-        nodes = (first + count) * WIDTH + np.arange(count)
-        tree.parents[blocks], tree.children[nodes] = nodes, np.arange(first, first + count)
-        above, lane = np.divmod(nodes, WIDTH)
-        for bounds in tree.boxes, tree.periods[:, None]:
-            bounds[above, :, 0, lane] = bounds[blocks, :, 0].min(axis=2)
-            bounds[above, :, 1, lane] = bounds[blocks, :, 1].max(axis=2)
-        first += count
-
-
-def _blurred_leaves(tree: Tree, cloud: Cloud) -> int:
-    """Count the leaves whose points differ, but by little more than the tree's rounding."""
-    boxes = tree.boxes[: len(tree.rows) // WIDTH**2]
-    low, high = boxes[:, :, 0], boxes[:, :, 1]
-    rounding = tree.margins[1] * np.abs(low).max(axis=1) + tree.margins[2]
-    tiny = np.flatnonzero((high - low).max(axis=1) < 4 * rounding)
-    if tiny.size == 0:
-        return 0
-    points = cloud.take(tree.rows.reshape(-1, WIDTH)[tiny])
-    return int((points != points[:, :, :1]).any(axis=(0, 2)).sum())
+def _is_blurred(tree: Tree, cloud: Cloud) -> bool:
+    """Say whether many leaves hold points that differ, but by little more than their rounding."""
+    tiny = np.flatnonzero(tree.tiny)
+    # Such points are compared pair by pair, at a quadratic cost.
+    bearable = 8 * math.sqrt(len(tree.rows)) / WIDTH
+    if len(tiny) <= bearable:
+        return False
+    step = len(tiny) // 64 + 1
+    points = cloud.take(tree.rows.reshape(-1, WIDTH)[tiny[::step]])
+    differing = (np.abs(points - points[:, :, :1]) > 0).any(axis=(0, 2))
+    return bool(step * differing.sum() > bearable)
 
 
 @kernel
@@ -180,7 +169,7 @@ def _copy_in(
         first, middle = cloud.starts[c], centre[c]
         for i in range(start, stop):
             value = cloud.values[uint64(first + rows[uint64(i)] * cloud.stride)]
-            coordinates[c, uint64(i)] = (value - middle) * scale
+            coordinates[c, uint64(i)] = (value - middle) * scale if value == value else np.inf
 
 
 @kernel
@@ -286,7 +275,7 @@ def _median_band(
                 lows = lanes.minimum(lows, where(keys > low, keys, high))
                 highs = lanes.maximum(highs, where(keys <= high, keys, low))
             least, high = lanes.smallest(lows), lanes.largest(highs)
-            if least == high:
+            if least >= high:
                 break
         guess = least + (high - least) * (real(wanted - below + 1) / real(within - below + 2))
         guess = guess if guess < high else least
@@ -308,14 +297,30 @@ def _finish_leaf(
     coordinates: Reals, members: Rows, times: NDArray[np.int32], tree: Tree, side: int, start: int
 ) -> None:
     """Bring a leaf to side 0, which is the tree's, and note its bounds in space and time."""
-    block, lane = uint64(start // WIDTH**2), uint64(start // WIDTH % WIDTH)
+    node = tree.first_leaf + start // WIDTH
+    block, lane = uint64(node // WIDTH), uint64(node % WIDTH)
     lanes.store(members, (0, start), load(members, (side, start)))
     for slot in range(start, start + WIDTH):
         tree.times[uint64(slot)] = times[members[0, uint64(slot)]]
     tree.periods[block, 0, lane] = lanes.smallest(load(tree.times, (start,)))
     tree.periods[block, 1, lane] = lanes.largest(load(tree.times, (start,)))
+    width = size = coordinates.dtype.type(0)
     for c in range(coordinates.shape[1]):
         values = load(coordinates, (side, c, start))
         lanes.store(coordinates, (0, c, start), values)
-        tree.boxes[block, c, 0, lane] = lanes.smallest(values)
-        tree.boxes[block, c, 1, lane] = lanes.largest(where(values < np.inf, values, -np.inf))
+        low, high = lanes.smallest(values), lanes.largest(where(values < np.inf, values, -np.inf))
+        tree.boxes[block, c, 0, lane], tree.boxes[block, c, 1, lane] = low, high
+        width, size = max(width, high - low), max(size, max(high, -low))
+    tree.tiny[uint64(start // WIDTH)] = width < 4 * (tree.margins[1] * size + tree.margins[2])
+
+
+@kernel
+def _enclose_blocks(boxes: Reals, periods: NDArray[np.int32]) -> None:
+    """From the leaves up, give each node the bounds of its block of children."""
+    for block in range(len(boxes) - 1, 0, -1):
+        above, lane = uint64((block - 1) // WIDTH), uint64((block - 1) % WIDTH)
+        periods[above, 0, lane] = lanes.smallest(load(periods, (block, 0, 0)))
+        periods[above, 1, lane] = lanes.largest(load(periods, (block, 1, 0)))
+        for c in range(boxes.shape[1]):
+            boxes[above, c, 0, lane] = lanes.smallest(load(boxes, (block, c, 0, 0)))
+            boxes[above, c, 1, lane] = lanes.largest(load(boxes, (block, c, 1, 0)))

@@ -90,6 +90,8 @@ class _Call:
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.builder, self.values = context, builder, values
         self.types, self.result = signature.args, signature.return_type
+        # Loops over vectors are short and already parallel; unrolled, they run and compile slower.
+        builder.function.attributes.add("optsize")
 
     def vectors(self, like: Any, first: int = 0) -> list[Any]:
         """Return the arguments as vectors of one type, with scalars copied into every lane."""
@@ -137,8 +139,6 @@ def _compiles_to(
 
 
 def _load(call: _Call) -> Any:
-    # Loops over vectors are short and already parallel; unrolled, they run and compile slower.
-    call.builder.function.attributes.add("optsize")
     return call.builder.load(call.address(call.context.get_value_type(call.result)), align=4)
 
 
@@ -283,7 +283,7 @@ def bit_count(mask: int) -> int:
 @_compiles_to(lambda mask: types.int64, _lowest_bit, types.int64)
 def lowest_bit(mask: int) -> int:
     """Return the position of the lowest set bit; `mask &= mask - 1` then clears it."""
-    return (mask & -mask).bit_length() - 1
+    return int(mask & -mask).bit_length() - 1
 
 
 def _arithmetic(function: Callable[..., Any], on_floats: str, on_integers: str) -> None:

@@ -7,31 +7,38 @@ The answers are those of a brute force in float64. They are found like this:
 2. The rest go, centred and rounded to float32, into a k-d tree with 32 points to a leaf and 32
    children to a node (`kdtree`), so that every step is a few SIMD instructions (`lanes`). If
    float32 cannot tell the points apart, as on a noise-free cycle, the tree is made in float64.
-3. A whole leaf of queries searches at once, from that leaf outward (`kdsearch_all`), with the
-   Theiler test inside the distance loop. A few queries, or k above 1, go singly from the root
+3. A whole leaf of queries searches at once, from that leaf outward, and in several dimensions if
+   they are wanted (`kdsearch_all`). A few queries, or k above 1, go singly from the root
    (`kdsearch_some`).
 4. Rounding only shortlists. Each bound is widened by the worst error that rounding can make, and
    where that leaves more than one candidate, the original float64 values decide.
 """
 
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..signal.arrays import MAX_VALUES, whole_number
+from ..threads import in_parallel
 from .cloud import MAX_TIME, Cloud, Rows, cloud_of
-from .copies import thinned
+from .copies import hand_on, thinned
 from .kddistance import distances_to
-from .kdsearch_all import nearest_of_all
+from .kdsearch_all import MAX_LAYERS, estimated_steps, nearest_of_all
 from .kdsearch_some import k_nearest_of_some
 from .kdtree import build_tree
 
 Neighbors: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float64]]
 """Row numbers and Euclidean distances."""
 
-_SHARE_TO_SEARCH_ALL = 0.2
-"""Searching by leaves is so much quicker that, from here on, it pays to answer for every point."""
+# Searching by leaves is so much quicker that, from this share of the points on, it pays to answer
+# for all. Below this many it saves too little to be worth compiling for a first reading.
+_SHARE_TO_SEARCH_ALL, _LEAST_TO_SEARCH_ALL = 0.15, 4000
+# What it costs to build one more tree, in the steps of `estimated_steps`.
+_STEPS_A_TREE, _STEPS_A_POINT = 20_000, 3
+
+_Value = TypeVar("_Value")
 
 
 def nearest(
@@ -69,7 +76,11 @@ def k_nearest(
         raise ValueError(f"{k} neighbours of {len(asked):,} points are too many; ask for fewer.")
     if len(asked) == 0 or theiler >= cloud.times.max():
         return np.full((len(asked), k), -1, np.int64), np.full((len(asked), k), np.inf)
-    if k == 1 and len(asked) >= _SHARE_TO_SEARCH_ALL * len(rows):
+    if (
+        k == 1
+        and len(rows) >= _LEAST_TO_SEARCH_ALL
+        and len(asked) >= _SHARE_TO_SEARCH_ALL * len(rows)
+    ):
         indices, distances = nearest_in_cloud(cloud, rows, theiler)
         chosen = slice(None) if queries is None else asked
         indices, distances = indices[chosen, None], distances[chosen, None]
@@ -81,22 +92,69 @@ def k_nearest(
 
 def nearest_in_cloud(cloud: Cloud, rows: Rows, theiler: int) -> Neighbors:
     """Search among `rows`, and answer for all the cloud's rows, in its unit of distance."""
-    kept, dropped, originals = thinned(cloud, rows, 1, theiler)
-    tree = build_tree(cloud, kept)
-    if len(dropped) == 0:
-        found = nearest_of_all(tree, cloud, tree.times, theiler)
-        return found, distances_to(cloud, found)
+    search = _Search(cloud, rows, theiler)
+    return search.in_each_dimension(lambda _, neighbors: neighbors, len(cloud.starts))[0]
 
-    # An original asks for all its dropped copies, from a time outside everybody's window.
-    # The few for which the answer then lies inside their own window ask again.
-    query_times = cloud.times.copy()
-    query_times[originals] = -MAX_TIME - 1
-    found = nearest_of_all(tree, cloud, query_times.take(tree.rows), theiler)
-    found[dropped] = found.take(originals)
-    too_soon = (np.abs(cloud.times.take(found) - cloud.times) <= theiler) & (found >= 0)
-    again = np.flatnonzero(too_soon).astype(np.uint32)
-    found[again] = k_nearest_of_some(tree, cloud, again, 1, theiler)[0][:, 0]
-    return found, distances_to(cloud, found)
+
+def in_each_dimension(
+    function: Callable[[int, Neighbors], _Value], cloud: Cloud, rows: Rows, theiler: int
+) -> list[_Value]:
+    """Apply a function to m and `nearest_in_cloud` of the first m coordinates, for m = 1, 2, ..."""
+    values: list[_Value] = []
+    while highest := len(cloud.starts) - len(values):
+        search = _Search(cloud.first(highest), rows, theiler)
+        values = search.in_each_dimension(function, search.lowest_dimension()) + values
+        del search  # So that the next tree can have its memory.
+    return values
+
+
+class _Search:
+    """Points made ready for asking all of them for their nearest neighbour."""
+
+    def __init__(self, cloud: Cloud, rows: Rows, theiler: int) -> None:
+        self.cloud, self.rows, self.theiler = cloud, rows, theiler
+        self.kept, self.originals, times = thinned(cloud, rows, 1, theiler)
+        self.tree = build_tree(cloud, self.kept)
+        self.query_times = times.take(self.tree.rows) if self.originals.size else self.tree.times
+
+    def lowest_dimension(self) -> int:
+        """Find how many coordinates can be left off before a new tree would be quicker.
+
+        The last ones hardly rearrange an attractor that the first already unfold.
+        """
+        lowest = len(self.cloud.starts)
+        if lowest == 1:
+            return 1
+        limit = estimated_steps(self.tree, self.cloud, self.theiler)
+        limit += _STEPS_A_TREE + _STEPS_A_POINT * len(self.rows)
+        for lower in range(lowest - 1, 0, -1)[: MAX_LAYERS - 1]:
+            if estimated_steps(self.tree, self.cloud.first(lower), self.theiler, limit) > limit:
+                break
+            lowest = lower
+        return lowest
+
+    def in_each_dimension(
+        self, function: Callable[[int, Neighbors], _Value], lowest: int
+    ) -> list[_Value]:
+        found = nearest_of_all(self.tree, self.cloud, lowest, self.query_times, self.theiler)
+        return in_parallel(
+            lambda m: function(m, self._completed(self.cloud.first(m), found[m - lowest])),
+            range(lowest, lowest + len(found)),
+        )
+
+    def _completed(self, cloud: Cloud, layer: NDArray[np.int32]) -> Neighbors:
+        """Add the distances, and the answers for the dropped copies."""
+        found, theiler = layer.astype(np.int64), self.theiler
+        distances = distances_to(cloud, self.kept, found)
+        if self.originals.size:
+            # An original has asked for all its dropped copies, as if it had no window.
+            # The few for which the answer lies inside their own window ask again.
+            again = np.empty_like(self.originals)
+            again = again[: hand_on(self.originals, cloud.times, theiler, found, distances, again)]
+            if again.size:
+                indices, apart = k_nearest_of_some(self.tree, cloud, again, 1, theiler)
+                found[again], distances[again] = indices[:, 0], apart[:, 0]
+        return found, distances
 
 
 def checked_theiler(theiler: int) -> int:

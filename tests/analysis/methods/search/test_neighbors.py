@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from tests import naive
 from twinscope.analysis.methods.search import neighbors
+from twinscope.analysis.methods.search.cloud import cloud_of
+from twinscope.analysis.methods.search.kdsearch_all import estimated_steps
 from twinscope.analysis.methods.search.kdtree import build_tree
 from twinscope.analysis.methods.search.neighbors import k_nearest, nearest
 
@@ -46,6 +48,11 @@ KINDS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def small_sets_are_searched_by_leaves(monkeypatch):
+    monkeypatch.setattr(neighbors, "_LEAST_TO_SEARCH_ALL", 0)
+
+
 def assert_same(found, expected):
     assert_array_equal(found[0], expected[0])
     assert_array_equal(found[1], expected[1])
@@ -74,7 +81,25 @@ def test_a_tree_of_three_levels_built_by_several_threads(kind):
     assert_same(nearest(points, queries=queries, **options), expected)
 
 
-@settings(max_examples=150)
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("steps_a_tree", [-(10**9), 10**9], ids=["a tree each", "trees shared"])
+def test_each_dimension_is_searched_as_if_alone(kind, steps_a_tree, monkeypatch, trees):
+    monkeypatch.setattr(neighbors, "_STEPS_A_TREE", steps_a_tree)
+    random = np.random.default_rng(5)
+    points = KINDS[kind](random, (1100, 10))
+    points[random.random(points.shape) < 0.08] = np.nan
+    times = np.arange(len(points), dtype=np.int32)
+    cloud = cloud_of(points.ravel(), np.arange(10), 10, times)
+    answers = neighbors.in_each_dimension(lambda *given: given, cloud, times.view(np.uint32), 7)
+    assert [m for m, _ in answers] == list(range(1, 11))
+    assert len(trees) == (10 if steps_a_tree < 0 else 2)
+    queries = np.arange(0, len(points), 3)
+    for m, found in answers:
+        expected = naive.nearest(points[:, :m], theiler=7, queries=queries)
+        assert_same([part[queries] for part in found], expected)
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_any_points_times_and_queries(data):
     count, dimension = data.draw(st.integers(1, 150)), data.draw(st.integers(1, 4))
@@ -132,6 +157,25 @@ def test_repeated_points_stay_out_of_the_tree(trees):
     assert len(trees[0].rows) < 1000
 
 
+def decay(count, orders):
+    time = np.arange(count)[:, None] + np.array([0, 5, 10])
+    return np.sin(0.3 * time) * 10.0 ** (-orders * time / count)
+
+
+def test_a_decay_is_followed_where_plain_squares_would_underflow():
+    points = decay(2000, orders=250)
+    indices, distances = naive.nearest(np.ldexp(points, 480), theiler=3)
+    assert_same(nearest(points, theiler=3), (indices, np.ldexp(distances, -480)))
+
+
+@pytest.mark.parametrize("orders", [120, 250, 320, 1000])
+def test_a_decay_takes_a_few_steps_a_point(trees, orders):
+    points = decay(50_000, orders)
+    nearest(points, theiler=20)
+    cloud = cloud_of(points.ravel(), np.arange(3), 3, np.arange(len(points), dtype=np.int32))
+    assert estimated_steps(trees[0], cloud, 20) < 10 * len(points)
+
+
 @pytest.mark.parametrize(
     ("kind", "precision"),
     [
@@ -174,12 +218,15 @@ def test_the_kernels_as_plain_python_agree_and_stay_within_their_arrays():
     program = """
 import numpy as np
 from tests import naive
+from twinscope.analysis import fnn_curve
 from twinscope.analysis.methods.search.neighbors import k_nearest
 random = np.random.default_rng(0)
 for points in random.normal(size=(300, 3)), random.integers(0, 3, (300, 2)):
     for k in 1, 5:
         expected = naive.k_nearest(points, k, theiler=4)
         np.testing.assert_equal(k_nearest(points, k, theiler=4), expected)
+    curve = fnn_curve(points[:, 0], 2, 3, theiler=4)
+    np.testing.assert_equal(curve.combined, naive.fnn_curve(points[:, 0], 2, 3, theiler=4)[2])
 """
     subprocess.run(
         [sys.executable, "-c", program],
