@@ -26,6 +26,7 @@ _FONT, _LETTER, _LINE = 44, 27, 60
 _RASTER_STEP = 2
 _MARGIN = 0.05
 _MOST_TICKS = 6
+_MOST_BOLD_POINTS = 2000
 _DOTTED, _DASHED = 'stroke-dasharray="4 8"', 'stroke-dasharray="18 10"'
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _DOTS = 'stroke-width="11" stroke-linecap="round"'
@@ -168,7 +169,7 @@ def _curve(series: Series, xs: _Positions, ys: _Positions, marked: NDArray[Any])
     if series.style == "steps":
         xs, ys = xs.repeat(2)[1:], ys.repeat(2)[:-1]
     if series.style not in ("points", "cloud"):
-        width = 3 if series.muted else 5
+        width = 3 if series.muted or xs.size > _MOST_BOLD_POINTS else 5
         yield _path(
             _line(xs, ys), series.color, f'stroke-width="{width}" {_DASHED * series.dashed}'
         )
