@@ -43,6 +43,13 @@ def lyapunov(x):
     }
 
 
+def lyapunov_given_the_embedding(x):
+    """Like for like: the peers are handed theirs."""
+    description = analysis.describe(x)
+    found = analysis.subspace_dimensions(description)
+    return lambda: analysis.lyapunov_exponent(description, embedding=found).exponent, lyapunov(x)[1]
+
+
 def cao(x):
     return lambda: analysis.cao_statistics(x, DELAY, 8).dimension, {
         "neurokit2": lambda m: m.complexity_dimension(x, DELAY, 8, "afnn")[0]
@@ -81,7 +88,7 @@ def main(words=None):
     sizes = (2000,) if quick else (5000, 50_000)
     rows = [
         row
-        for task in (correlation, lyapunov, cao, surrogate)
+        for task in (correlation, lyapunov, lyapunov_given_the_embedding, cao, surrogate)
         for n in sizes
         for row in compare(task, n)
     ]

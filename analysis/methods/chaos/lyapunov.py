@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,11 @@ from .tangent import Orbit, tangent_maps
 
 _STATES_A_CYCLE, _MOST_STATES = 20, 200_000
 _MOST_STEPS, _FEWEST_STEPS, _TURNING_STEPS = 1500, 60, 3
+_STEPS_UNSCALED = 32
 _CLEAR_OF_NOISE = 1.5
 _FEWEST_TO_THIN = 1000
 _REGULAR_FLOOR = 0.02
-# What the fits may be off by, however long the record: a share, and so much a step.
+# The fits' bias, which no length of record removes: a share of the exponent, and a growth a step.
 _BIAS, _BIAS_A_STEP = 0.13, 0.02
 # The share of the range of the settings' estimates that the interval takes on, either side.
 _DISAGREEMENT = 0.75
@@ -35,11 +37,12 @@ _MOST_ERROR = 0.6
 class _Setting(NamedTuple):
     spare_coordinates: int
     step_delays: int
-    ridge: float = 0.015
+    ridges: tuple[float, ...] = (0.015,)
+    """Each gives an estimate of its own."""
 
 
-# Each setting errs in a way of its own: by crossings of the orbit, by curvature, or by noise.
-_ONE_FLOW = (_Setting(1, 3), _Setting(3, 3), _Setting(3, 1), _Setting(3, 3, 0.05))
+# The settings have different biases: from a folded embedding, from curvature and from noise.
+_ONE_FLOW = (_Setting(1, 3), _Setting(3, 3, (0.015, 0.05)), _Setting(3, 1))
 _COUPLED_FLOWS = (_Setting(0, 3), _Setting(0, 4), _Setting(1, 3))
 _ONE_MAP = (_Setting(1, 2), _Setting(1, 1), _Setting(2, 2))
 
@@ -149,8 +152,8 @@ def _estimate(attractor: Attractor, blank: LyapunovExponent) -> LyapunovExponent
     settings: Sequence[_Setting] = _ONE_FLOW if attractor.is_flow else _ONE_MAP
     settings = _COUPLED_FLOWS if len(attractor.channels) > 1 else settings
     settings = settings[:1] if attractor.regular else settings
-    steps = [setting.step_delays * attractor.delay for setting in settings]
-    runs = in_parallel(partial(_growths, attractor), settings)
+    steps = [setting.step_delays * attractor.delay for setting in settings for _ in setting.ridges]
+    runs = [run for some in in_parallel(partial(_growths, attractor), settings) for run in some]
     if runs[0].size < _FEWEST_STEPS or not all(run.size for run in runs):
         needed = steps[0] * (_FEWEST_STEPS + 10)
         why = f"too short: at least {needed} samples are needed, in long stretches without gaps"
@@ -176,8 +179,8 @@ def _estimate(attractor: Attractor, blank: LyapunovExponent) -> LyapunovExponent
     )
 
 
-def _growths(attractor: Attractor, setting: _Setting) -> NDArray[np.float64]:
-    """Return the logarithm of the displacement's growth in each step."""
+def _growths(attractor: Attractor, setting: _Setting) -> list[NDArray[np.float64]]:
+    """Return the logarithm of the displacement's growth in each step, for each ridge."""
     dimensions = tuple(m + setting.spare_coordinates for m in attractor.dimensions)
     step = setting.step_delays * attractor.delay
     fastest = min(attractor.channels, key=lambda channel: channel.period)
@@ -188,7 +191,7 @@ def _growths(attractor: Attractor, setting: _Setting) -> NDArray[np.float64]:
     chain = chain[complete(*(attractor.states(t, dimensions) for t in (chain, chain + step)))]
     chain = chain[:_MOST_STEPS]
     if chain.size < _FEWEST_STEPS:
-        return np.empty(0)
+        return [np.empty(0) for _ in setting.ridges]
     # Around a limit cycle there is only noise, and a fit to that would find growth by chance.
     regular = attractor.regular
     floor = max(_REGULAR_FLOOR, 3 * attractor.noise) if regular else 0.0
@@ -196,34 +199,31 @@ def _growths(attractor: Attractor, setting: _Setting) -> NDArray[np.float64]:
         every = np.union1d(times, chain)
         states = attractor.states(every, dimensions)
         whole = complete(states)
-        orbit = Orbit(
-            attractor,
-            dimensions,
-            step,
-            every[whole],
-            states.compress(whole, axis=1).T,
-            setting.ridge,
-        )
-        maps, radius = tangent_maps(orbit, np.searchsorted(orbit.times, chain), floor)
-        # Fewer passes lie farther apart, clear of the noise.
+        orbit = Orbit(attractor, dimensions, step, every[whole], states.compress(whole, axis=1))
+        points = np.searchsorted(orbit.times, chain)
+        maps, radius = tangent_maps(orbit, points, setting.ridges, floor)
+        # If the neighbours lie within the noise, a shorter record puts them farther apart.
         clear = radius > _CLEAR_OF_NOISE * max(
             attractor.noise, *(c.step for c in attractor.channels)
         )
         if regular or clear or times.size * spacing < _FEWEST_TO_THIN * step:
             break
         times = times[: times.size // 3]
-    known = ~np.isnan(maps).any(axis=(1, 2))
-    return _follow(maps[known])[_settled(chain[known], step)]
+    known = ~np.isnan(maps[0]).any(axis=(1, 2))
+    return [_follow(some[known])[_settled(chain[known], step)] for some in maps]
 
 
 def _follow(maps: NDArray[np.float64]) -> NDArray[np.float64]:
-    lengths = np.empty(len(maps))
+    """Carry a displacement through the maps, and give the logarithm of its growth in each."""
     start = vector = np.cos(np.arange(maps.shape[1]))
-    for index, matrix in enumerate(maps):
-        vector = vector @ matrix
-        lengths[index] = length = math.sqrt(vector @ vector)
-        vector = vector / length if length else start
-    return np.asarray(np.log(lengths.clip(1e-9)))
+    runs = [np.empty(0)]
+    for first in range(0, len(maps), _STEPS_UNSCALED):
+        some = maps[first : first + _STEPS_UNSCALED]
+        vectors = np.array([*accumulate(some, np.ndarray.dot, initial=vector)])
+        lengths = np.sqrt(np.vecdot(vectors, vectors))
+        runs.append(lengths[1:] / (lengths[:-1] + 1e-300))
+        vector = vectors[-1] / lengths[-1] if lengths[-1] else start
+    return np.asarray(np.log(np.concatenate(runs).clip(1e-9)))
 
 
 def _settled(chain: NDArray[np.float64], step: int) -> NDArray[np.bool_]:

@@ -11,9 +11,10 @@ them it finds half the exponent of two coupled circuits, and twice that of a cle
   pass for a direction that grows twice as fast.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TypeAlias
+from itertools import combinations_with_replacement, pairwise
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,111 +28,189 @@ _NEIGHBORS, _SPARE_NEIGHBORS = 16, 4
 _OTHERS_WEIGHT = 0.03
 # The point itself counts as this many neighbours, with no displacement before or after.
 _OWN_VOTES = 4
+_POWER_STEPS = 6
+# Their neighbours stay in the cache.
+_POINTS_AT_ONCE = 512
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Orbit:
-    """States at `times`, one a row. Each leads, `step` samples later, to a state that is known."""
+    """States at `times`, one a column. Each leads, `step` samples later, to one that is known."""
 
     attractor: Attractor
     dimensions: tuple[int, ...]
     step: int
     times: Floats
     states: Floats
-    ridge: float
-    """The fits' ridge penalty, as a share of a neighbourhood's radius."""
 
-    def at(self, times: Floats) -> Floats:
-        """Give the states at times of any shape, along a new last axis."""
-        return self.attractor.states(times.ravel(), self.dimensions).T.reshape(*times.shape, -1)
+    @property
+    def neighbors(self) -> int:
+        """How many passes each map is fitted to."""
+        return max(_NEIGHBORS, 2 * len(self.states) + 4)
 
-    def velocity(self, times: Floats) -> Floats:
+    def at(self, times: Floats, channel: int | None = None) -> Floats:
+        """Give the states, or one channel's part, at times of any shape; coordinates come first."""
+        sizes = [size if channel in (None, c) else 0 for c, size in enumerate(self.dimensions)]
+        return self.attractor.states(times.ravel(), sizes).reshape(sum(sizes), *times.shape)
+
+    def velocity(self, times: Floats, channel: int | None = None) -> Floats:
         reach = self.attractor.delay / 10
-        return (self.at(times + reach) - self.at(times - reach)) / (2 * reach)
+        return (self.at(times + reach, channel) - self.at(times - reach, channel)) / (2 * reach)
 
 
-def tangent_maps(orbit: Orbit, rows: NDArray[np.int64], floor: float) -> tuple[Floats, float]:
-    """Fit a map M at each of `rows`, such that a displacement v becomes v @ M a step later.
+def tangent_maps(
+    orbit: Orbit, points: NDArray[np.int64], ridges: Sequence[float], floor: float
+) -> tuple[Floats, float]:
+    """Fit a map M at each of the orbit's `points`: a displacement v becomes v @ M a step later.
 
-    A map is NaN where gaps leave too few neighbours. Displacements under `floor` count as noise.
-    Also returns the neighbourhoods' usual radius.
+    The maps have shape (ridges, points, size, size), and are NaN where gaps leave too few
+    neighbours. A ridge penalty is a share of the neighbourhood's radius. Displacements under
+    `floor` count as noise. Also returns the neighbourhoods' usual radius.
     """
-    edges = np.cumsum((0, *orbit.dimensions))
-    fits = [_fit(orbit, rows, slice(*ends), floor) for ends in pairwise(edges)]
-    return np.concatenate([maps for maps, _ in fits], axis=2), min(radius for _, radius in fits)
+    size, edges = len(orbit.states), np.cumsum((0, *orbit.dimensions))
+    maps, radius = np.full((len(ridges), len(points), size, size), np.nan), np.inf
+    wanted = orbit.neighbors
+    for channel, own in enumerate(slice(*ends) for ends in pairwise(edges)):
+        weights = np.full((size, 1), _OTHERS_WEIGHT)
+        weights[own] = 1
+        found, known = _passes(orbit, points, weights)
+        radii = np.zeros(len(points))
+        for first in range(0, len(points), _POINTS_AT_ONCE):
+            some = slice(first, first + _POINTS_AT_ONCE)
+            if not known[some].any():
+                continue
+            near = _Neighborhoods.of(
+                orbit, points[some], found[some], known[some], channel, weights
+            )
+            radii[some] = np.sqrt(np.einsum("mkq,mkq->q", near.before, near.before) / wanted)
+            fitted = _regression(near, own, ridges, floor) * weights[:, None] + near.along
+            fitted[..., near.neighbors < size + _SPARE_NEIGHBORS] = np.nan
+            maps[:, some, :, own] = np.moveaxis(fitted, -1, 1)
+        radius = min(radius, float(np.median(radii)))
+    return maps, radius
 
 
-def _fit(orbit: Orbit, rows: NDArray[np.int64], own: slice, floor: float) -> tuple[Floats, float]:
-    """Fit the columns of the maps that belong to one channel."""
-    size = orbit.states.shape[1]
-    weights = np.full(size, _OTHERS_WEIGHT)
-    weights[own] = 1
-    now, wanted = orbit.times[rows], max(_NEIGHBORS, 2 * size + 4)
-    smooth = orbit.attractor.is_flow
-    then, known = _passes(orbit, rows, weights, 5 * wanted // 2 if smooth else wanted)
-    before = (orbit.at(then) - orbit.states[rows, None]) * weights
-    if smooth:
-        velocity = orbit.velocity(now) * weights
-        pace = velocity / (np.sum(velocity**2, axis=1, keepdims=True) + 1e-300)
-        limit = orbit.attractor.delay / 2
-        for _ in range(2):
-            then = then - np.nan_to_num(np.einsum("qkm,qm->qk", before, pace)).clip(-limit, limit)
-            before = (orbit.at(then) - orbit.states[rows, None]) * weights
-        lead = np.einsum("qkm,qm->qk", before, pace)[:, :, None]
-        before -= lead * velocity[:, None]
-    squares = np.where(known, np.einsum("qkm,qkm->qk", before, before), np.nan)
-    best = np.arange(len(rows))[:, None], np.argsort(squares, axis=1)[:, :wanted]
-    before = before[best]
-    after = (orbit.at(then[best] + orbit.step) - orbit.at(now + orbit.step)[:, None])[:, :, own]
-    along = 0.0
-    if smooth:
-        # A displacement along the flow needs no fit: it stays one, of the same time.
-        later = orbit.velocity(now + orbit.step)[:, None, own]
-        after -= lead[best] * later
-        along = pace[:, :, None] * later
-    known = ~np.isnan(squares[best] + after.sum(axis=2))[:, :, None]
-    before, after = np.where(known, before, 0), np.where(known, after, 0)
-    radii = np.sqrt(np.einsum("qkm,qkm->q", before, before) / wanted)
-    maps = _regression(before, after, known, own, orbit.ridge, floor) + along
-    maps[known.sum(axis=(1, 2)) < size + _SPARE_NEIGHBORS] = np.nan
-    return maps * weights[:, None], float(np.median(radii))
+@dataclass(frozen=True, slots=True, eq=False)
+class _Neighborhoods:
+    """Displacements across the flow, of shape (coordinates, neighbours, points); 0 if missing."""
+
+    before: Floats
+    """Weighted for the channel whose future is fitted."""
+    after: Floats
+    """A step later, in that channel alone."""
+    neighbors: NDArray[np.int64]
+    along: Floats | float
+    """The maps' part that needs no fit: a displacement along the flow stays one, of equal time."""
+
+    @classmethod
+    def of(
+        cls,
+        orbit: Orbit,
+        points: NDArray[np.int64],
+        found: NDArray[np.int64],
+        known: NDArray[np.bool_],
+        channel: int,
+        weights: Floats,
+    ) -> Self:
+        """Slide the candidates of `_passes` abreast of their points, and keep the nearest."""
+        now, is_flow = orbit.times[points], orbit.attractor.is_flow
+        # The candidates of all the points, end to end.
+        counts, candidates = known.sum(axis=1), found[known]
+        then, origins = orbit.times[candidates], orbit.states[:, points].repeat(counts, axis=1)
+        before = orbit.states.take(candidates, axis=1) - origins
+        if is_flow:
+            velocity = orbit.velocity(now)
+            # Its product with a displacement is the time by which that leads along the flow.
+            pace = velocity * weights**2 / (np.square(velocity * weights).sum(axis=0) + 1e-300)
+            paces, limit = pace.repeat(counts, axis=1), orbit.attractor.delay / 2
+            for _ in range(2):
+                lead = np.einsum("mn,mn->n", before, paces)
+                then -= np.where(np.isnan(lead), 0, lead.clip(-limit, limit))
+                before = orbit.at(then)
+                before -= origins
+            lead = np.einsum("mn,mn->n", before, paces)
+            before -= lead * velocity.repeat(counts, axis=1)
+        before *= weights
+
+        # Infinity stands for a gap, since NaN makes the sort several times slower.
+        squares = np.full(known.shape, np.inf)
+        squares[known] = np.fmin(np.einsum("mn,mn->n", before, before), np.inf)
+        best = np.arange(len(points)), np.argsort(squares, axis=1)[:, : orbit.neighbors].T
+        chosen = (known.cumsum().reshape(known.shape) - 1)[best]
+        before = before.take(chosen, axis=1)
+        after = orbit.at(then[chosen] + orbit.step, channel)
+        after -= orbit.at(now + orbit.step, channel)[:, None]
+        along = 0.0
+        if is_flow:
+            later = orbit.velocity(now + orbit.step, channel)
+            after -= lead[chosen] * later[:, None]
+            along = pace[:, None] * later
+        missing = ~np.isfinite(squares[best] + after.sum(axis=0))
+        before[:, missing] = after[:, missing] = 0
+        return cls(before, after, np.count_nonzero(~missing, axis=0), along)
 
 
 def _passes(
-    orbit: Orbit, rows: NDArray[np.int64], weights: Floats, count: int
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """Give the times of the nearest states, and mark the nearest of each pass of a flow."""
+    orbit: Orbit, points: NDArray[np.int64], weights: Floats
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Give a row of the nearest states for each point, and mark the nearest of each pass."""
     apart = orbit.attractor.delay
-    found, distances = k_nearest(
-        orbit.states * weights,
+    count = 5 * orbit.neighbors // 2 if orbit.attractor.is_flow else orbit.neighbors
+    found, _ = k_nearest(
+        (orbit.states * weights).T,
         count,
         theiler=3 * apart,
         times=orbit.times.astype(np.int64),
-        queries=rows,
+        queries=points,
     )
-    times = orbit.times[found]
     if not orbit.attractor.is_flow:
-        return times, found >= 0
-    in_time = np.arange(len(rows))[:, None], np.argsort(times, axis=1)
-    times, distances, known = times[in_time], distances[in_time], found[in_time] >= 0
-    same, nearer = np.diff(times) < apart, distances[:, 1:] < distances[:, :-1]
+        return found, found >= 0
+    # Sorted by time; each carries its rank by distance in the remainder.
+    found, ranks = np.divmod(np.sort(found * count + np.arange(count)), count)
+    known = found >= 0
+    same, nearer = np.diff(orbit.times[found]) < apart, ranks[:, 1:] < ranks[:, :-1]
+    same &= known[:, :-1]
     known[:, :-1] &= ~(same & nearer)
     known[:, 1:] &= ~(same & ~nearer)
-    return times, known
+    return found, known
 
 
-def _regression(
-    before: Floats, after: Floats, known: NDArray[np.bool_], own: slice, ridge: float, floor: float
-) -> Floats:
-    size = before.shape[2]
-    mine = before[:, :, own]
-    widest = mine @ np.linalg.eigh(mine.swapaxes(1, 2) @ mine)[1][:, :, :-3:-1]
-    widest /= np.mean(widest[:, :, :1] ** 2, axis=1, keepdims=True) ** 0.25 + 1e-300
-    first, second = np.triu_indices(widest.shape[2])
-    inputs = np.concatenate([before, widest[:, :, first] * widest[:, :, second]], axis=2)
-    votes = known.sum(axis=1, keepdims=True) + _OWN_VOTES
-    centred = known * (inputs - inputs.sum(axis=1, keepdims=True) / votes)
-    gram = centred.swapaxes(1, 2) @ inputs
-    penalty = ridge**2 * np.einsum("qmm->q", gram[:, :size, :size]) + before.shape[1] * floor**2
-    gram += (penalty + 1e-30)[:, None, None] * np.eye(inputs.shape[2])
-    return np.asarray(np.linalg.solve(gram, centred.swapaxes(1, 2) @ after)[:, :size], np.float64)
+def _regression(near: _Neighborhoods, own: slice, ridges: Sequence[float], floor: float) -> Floats:
+    """Give the slopes of `after` on `before`, for each of the `ridges`."""
+    before, after = near.before, near.after
+    widest = _widest_components(before[own])
+    widest /= np.mean(widest[0] ** 2, axis=0) ** 0.25 + 1e-300
+    bends = [a * b for a, b in combinations_with_replacement(widest, 2)]
+    rows, size = np.concatenate([before, bends, after]), len(before) + len(bends)
+    sums = rows.sum(axis=1)
+    means = sums / (near.neighbors + _OWN_VOTES)
+    spread = np.einsum("mkq,mkq->q", before, before) - (means * sums)[: len(before)].sum(axis=0)
+    penalties = np.outer(np.square(ridges), spread) + before.shape[1] * floor**2 + 1e-30
+    # Cholesky's method on all the points at once, which LAPACK would take one at a time.
+    factor = np.empty((len(penalties), size, len(rows), rows.shape[-1]))
+    for i in range(size):
+        gram = np.einsum("kq,jkq->jq", rows[i], rows[i:])
+        gram -= means[i] * sums[i:]
+        row = gram - np.einsum("rkq,rkjq->rjq", factor[:, :i, i], factor[:, :i, i:])
+        row[:, 0] = row[:, 0].clip(0) + penalties
+        factor[:, i, i:] = row / np.sqrt(row[:, :1])
+    slopes = factor[:, :, size:]
+    for i in reversed(range(size)):
+        slopes[:, i] -= np.einsum("rkq,rkjq->rjq", factor[:, i, i + 1 : size], slopes[:, i + 1 :])
+        slopes[:, i] /= factor[:, i, i, None]
+    return slopes[:, : len(before)]
+
+
+def _widest_components(displacements: Floats) -> Floats:
+    """Give the components along each neighbourhood's two widest directions, by power iteration."""
+    scatter = np.einsum("ikq,jkq->ijq", displacements, displacements)
+    components = []
+    for _ in range(min(2, len(scatter))):
+        scatter /= np.abs(np.trace(scatter)) + 1e-300
+        direction = scatter[np.diagonal(scatter).argmax(axis=1), :, np.arange(scatter.shape[2])].T
+        for _ in range(_POWER_STEPS):
+            direction = np.einsum("ijq,jq->iq", scatter, direction)
+        direction /= np.linalg.norm(direction, axis=0) + 1e-300
+        components.append(np.einsum("ikq,iq->kq", displacements, direction))
+        scatter -= np.einsum("ijq,jq->iq", scatter, direction)[:, None] * direction
+    return np.array(components)
