@@ -15,7 +15,9 @@ from .inputs import SignalsLike, signals_of
 FEWEST_CYCLES = 20
 _SHORTEST_PIECE = 16
 _LONGEST_PIECE = 8192
-_PIECES_AT_ONCE = 64
+# Few enough to stay in the cache, and to be allocated without the operating system's help.
+_VALUES_AT_ONCE = 65_536
+_HANN_POWER = 3 / 8
 _FLOOR_BANDS = 16
 _PROMINENCE, _CARRIER_SHARE = 3, 0.18
 # A chart with a logarithmic axis cannot show the exact zeros of a clean periodic signal.
@@ -143,18 +145,23 @@ def _welch(signal: NDArray[np.float64], piece: int) -> NDArray[np.float64]:
         return power
     window = hann(piece)
     pieces = sliding_window_view(signal, piece)[:: piece // 2]
-    for first in range(0, len(pieces), _PIECES_AT_ONCE):
-        some = pieces[first : first + _PIECES_AT_ONCE]
-        some = some[np.isfinite(some.sum(axis=1))]
+    for first in range(0, len(pieces), at_once := _VALUES_AT_ONCE // piece):
+        some = pieces[first : first + at_once]
         # Taking off a sample first makes a constant vanish exactly.
-        some -= some[:, :1].copy()
-        some -= some.mean(axis=1, keepdims=True)
+        some = some - some[:, :1]
+        sums = some.sum(axis=1, keepdims=True)
+        if not (whole := np.isfinite(sums[:, 0])).all():
+            some, sums = some[whole], sums[whole]
         some *= window
         transform = np.fft.rfft(some)
-        power += (transform.real**2 + transform.imag**2).sum(axis=0)
+        # Through a Hann window, the mean reaches only the first two frequencies.
+        transform[:, :2] -= sums * (0.5, -0.25)
+        parts = transform.view(np.float64)
+        squares = np.einsum("pf,pf->f", parts, parts)
+        power += squares[::2] + squares[1::2]
         used += len(some)
     power[1:-1] *= 2
-    return power / (max(used, 1) * float(np.sum(window**2)))
+    return power / (max(used, 1) * piece * _HANN_POWER)
 
 
 def _why_no_peak(
