@@ -57,13 +57,31 @@ def sudden_changes(values: NDArray[np.float64]) -> SuddenChanges | None:
     ordinary = np.median(np.maximum.reduceat(jumps, np.arange(0, len(jumps), _WINDOW)))
     limit = max(_LEAST_JUMP, _JUMP_OVER_ORDINARY * float(ordinary))
     indices: list[int] = []
+    blind_until = 0
     for row in np.flatnonzero(jumps > limit):
         singles = _rms(runs[row].T)
         time = int(times[_RECENT + row + np.argmax(singles > min(_LEAST_JUMP, singles.max() / 2))])
         # Until the window has cleared a change, it mixes two laws.
-        if not indices or time > indices[-1] + _WINDOW + _SUMMED:
-            indices.append(time)
+        if time > blind_until:
+            blind_until = time + _WINDOW + _SUMMED
+            if not _is_glitch(values, time, errors):
+                indices.append(time)
     return SuddenChanges(indices, times, np.log(_rms(errors) + _ERROR_FLOOR))
+
+
+def _is_glitch(values: NDArray[np.float64], time: int, errors: NDArray[np.float64]) -> bool:
+    """Say whether one bad sample explains the jump at `time`: that one, or the one before.
+
+    With its forecast in its place the next sample is then forecast well; under a new law, not.
+    """
+    for suspect in (time - 1, time):
+        mended = values[:, suspect + 1 - _WINDOW : suspect + 2].copy()
+        mended[:, _WINDOW - 1] += errors[suspect - _WINDOW]
+        if mended.shape[1] <= _WINDOW:
+            return True
+        if _rms(_errors(mended, np.array([_WINDOW]))[0]) < _rms(errors[time - _WINDOW]) / 2:
+            return True
+    return False
 
 
 def _errors(values: NDArray[np.float64], times: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -80,6 +80,13 @@ def test_the_lorenz_network_changes_to_the_sample():
     assert "Too short" in change_points(lorenz_network(1, changing=True, noise=0.01)).reason
 
 
+@pytest.mark.parametrize("size", [0.01, 10])
+def test_one_bad_sample_in_the_lorenz_network_is_no_change(size):
+    values = lorenz_network(1)[:, 2600:].copy()
+    values[3, 150] += size
+    assert change_points(values).indices == ()
+
+
 def test_a_network_that_spikes_in_every_cycle_has_not_changed():
     found = change_points(known.coupled_flows("rossler", 10, 0.02, 800, per_cycle=150.0))
     assert (found.indices, found.reason) == ((), None)
