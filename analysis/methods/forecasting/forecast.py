@@ -10,7 +10,7 @@ from ....charts.chart import Chart, Guide, Series
 from ..result import Record, Result
 from ..signal.arrays import whole_number
 from ..signal.description import mean_period
-from ..signal.inputs import SignalsLike, signals_of
+from ..signal.inputs import Signals, SignalsLike, signals_of
 from ..signal.quality import is_flat
 from .gaussian_process import fit_and_forecast
 
@@ -63,9 +63,9 @@ class ForecastPlan:
 
 
 def plan_forecast(
-    values: NDArray[np.float64],
+    signals: Signals,
     *,
-    target: int = 0,
+    target: int | str = 0,
     steps: int = 1,
     training: int | None = None,
     tuple_size: int | None = None,
@@ -73,15 +73,13 @@ def plan_forecast(
     seed: int = 0,
 ) -> ForecastPlan:
     """Check the settings of `forecast`, and fill in those left out."""
-    channels = len(values)
-    if whole_number(target, "The target", least=0) >= channels:
-        raise ValueError(f"The target must be a channel from 0 to {channels - 1}, not {target}.")
+    channels, row = len(signals.values), _row_of(target, signals.names)
     many = channels >= MANY_VARIABLES
     copies = 1 if many else math.ceil(_DELAYED_COPIES / channels)
-    period = math.nan if many else mean_period(values[int(target), -_PERIOD_SAMPLES:])
+    period = math.nan if many else mean_period(signals.values[row, -_PERIOD_SAMPLES:])
     usual_training, usual_size, usual_models = (30, 4, 200) if many else (200, 7, 40)
     plan = ForecastPlan(
-        target=int(target),
+        target=row,
         steps=whole_number(steps, "The number of steps", least=1),
         training=whole_number(_or(training, usual_training), "The training length", least=8),
         tuple_size=whole_number(_or(tuple_size, usual_size), "The tuple size", least=1),
@@ -159,22 +157,25 @@ class Forecast(Result):
 def forecast(
     signals: SignalsLike,
     *,
-    target: int = 0,
+    target: int | str = 0,
     steps: int = 1,
     training: int | None = None,
     tuple_size: int | None = None,
     models: int | None = None,
     seed: int = 0,
 ) -> Forecast:
-    """Forecast the `steps` samples that follow the record, for the channel at index `target`.
+    """Forecast the `steps` samples that follow the record, for the channel `target`.
+
+    `target` is a name, or a row of the signals from 0. A capture's names are its own, and an
+    array's are x1, x2 and so on.
 
     Each of `models` Gaussian processes reads a random tuple of `tuple_size` variables and is
     fitted to the last `training` samples. With fewer than 8 channels, the variables are delayed
     copies. Use `score_forecasts` to learn how good such forecasts are on your data.
     """
-    values = signals_of(signals, as_stored=True).values
+    given = signals_of(signals, as_stored=True)
     plan = plan_forecast(
-        values,
+        given,
         target=target,
         steps=steps,
         training=training,
@@ -182,13 +183,13 @@ def forecast(
         models=models,
         seed=seed,
     )
-    return forecast_from(values, plan, refuse_noise=True)
+    return forecast_from(given.values, plan, refuse_noise=True)
 
 
 def forecast_from(
     values: NDArray[np.float64], plan: ForecastPlan, *, refuse_noise: bool = False
 ) -> Forecast:
-    """Forecast from the end of checked signals. A fair score must keep the hard moments in."""
+    """Forecast from the end of checked signals. Only a score forecasts noise too, to be fair."""
     newest = values[:, -plan.samples :]
     history = newest[plan.target, -plan.training :]
     nothing = np.empty(0)
@@ -203,6 +204,17 @@ def forecast_from(
     expectations = np.vecdot(grids, densities) / densities.sum(axis=1)
     spreads = np.array([row.std() for row in kept])
     return Forecast(plan, history, expectations, spreads, grids, densities)
+
+
+def _row_of(target: int | str, names: tuple[str, ...]) -> int:
+    if target in names:
+        return names.index(target)
+    if isinstance(target, str) or whole_number(target, "The target", least=0) >= len(names):
+        raise ValueError(
+            f"The target must be one of {', '.join(names)}, or a row from 0 to {len(names) - 1}, "
+            f"not {target!r}."
+        )
+    return int(target)
 
 
 def _or(given: int | None, usual: int) -> int:

@@ -100,9 +100,9 @@ def score_forecasts(
     Persistence repeats the last sample. The autoregression is linear in the target's own past,
     and is fitted to the same samples as the ensemble. `settings` are those of `forecast`.
     """
-    values = signals_of(signals, as_stored=True).values
-    plan = plan_forecast(values, **settings)
-    name = name or f"channel {plan.target + 1}"
+    given = signals_of(signals, as_stored=True)
+    values, plan = given.values, plan_forecast(given, **settings)
+    name = name or given.names[plan.target]
     if trials is None:
         trials = 400 if plan.copies == 1 else 50
     origins = _origins(

@@ -57,6 +57,7 @@ def signals_of(
         found = given
     elif isinstance(given, Recorded) and as_stored:
         found = _unnamed(given.read(0, given.segments[-1].stop), given.info.rate_hz)
+        names = given.info.channel_names if names is None else names
     elif isinstance(given, Recorded):
         found = measured_signals(_settled(given), given.info)
     elif hasattr(given, "data_vars") or hasattr(given, "columns"):

@@ -110,3 +110,11 @@ def test_an_unstable_autoregression_does_not_run_away():
 def test_the_summary_never_draws_more_copies_than_there_are():
     made = forecast(simulate(samples=1000, seed=1).signals)
     assert "7 delayed copies, drawn from 6 a channel" in made.summary()
+
+
+def test_the_target_may_be_named():
+    values = np.array([known.sine(600), known.flow("rossler", 600)])
+    by_name, by_row = (forecast(values, target=target, models=4) for target in ("x2", 1))
+    assert by_name.values == by_row.values
+    with pytest.raises(ValueError, match="one of x1, x2, or a row from 0 to 1, not '2'"):
+        forecast(values, target="2")
