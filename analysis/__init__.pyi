@@ -1,11 +1,12 @@
-from .methods.changes.change_points import ChangeDetector as ChangeDetector
 from .methods.changes.change_points import ChangePoints as ChangePoints
 from .methods.changes.change_points import change_points as change_points
+from .methods.changes.detector import ChangeDetector as ChangeDetector
 from .methods.chaos.cao import CaoStatistics as CaoStatistics
 from .methods.chaos.cao import cao_statistics as cao_statistics
 from .methods.chaos.fractal import box_counting_dimension as box_counting_dimension
 from .methods.chaos.fractal import correlation_dimension as correlation_dimension
 from .methods.chaos.fractal_result import FractalDimension as FractalDimension
+from .methods.chaos.iaaft import iaaft_surrogate as iaaft_surrogate
 from .methods.chaos.lyapunov import LyapunovExponent as LyapunovExponent
 from .methods.chaos.lyapunov import lyapunov_exponent as lyapunov_exponent
 from .methods.chaos.return_map import ReturnMap as ReturnMap
@@ -13,7 +14,6 @@ from .methods.chaos.return_map import return_map as return_map
 from .methods.chaos.section import PoincareSection as PoincareSection
 from .methods.chaos.section import poincare_section as poincare_section
 from .methods.chaos.surrogates import SurrogateTest as SurrogateTest
-from .methods.chaos.surrogates import iaaft_surrogate as iaaft_surrogate
 from .methods.chaos.surrogates import surrogate_test as surrogate_test
 from .methods.dimension.embedding import embed as embed
 from .methods.dimension.false_neighbors import FnnCurve as FnnCurve
@@ -41,8 +41,8 @@ from .methods.signal.description import describe as describe
 from .methods.signal.description import theiler_window as theiler_window
 from .methods.signal.spectrum import Spectrum as Spectrum
 from .methods.signal.spectrum import spectrum as spectrum
-from .methods.synchronization.synchrony import Synchrony as Synchrony
 from .methods.synchronization.synchrony import synchrony as synchrony
+from .methods.synchronization.synchrony_result import Synchrony as Synchrony
 from .workflows.batch.analyze import analyze_capture as analyze_capture
 from .workflows.batch.analyze import analyze_files as analyze_files
 from .workflows.batch.part_scan import scan_part as scan_part

@@ -16,7 +16,6 @@ from ..methods.result import Record, Result
 from ..methods.signal.description import describe
 from ..methods.signal.inputs import measured_signals
 from ..methods.signal.spectrum import Spectrum, spectrum
-from .reading import prepared_signals
 from .views.portraits import traces
 
 _SECONDS = 1.0
@@ -27,6 +26,7 @@ _SHOWN_SAMPLES = 400
 _MOST_NOISE = 0.05
 _FEWEST_STEPS = 50
 _FEWEST_SAMPLES_A_CYCLE = 8
+_SAME_SIGNAL = 0.9995
 _CHECK_THE_LEAD = "Check its lead and the circuit's supply."
 
 
@@ -135,10 +135,10 @@ def check_volts(volts: Volts, info: StreamInfo, *, gaps: int = 0) -> WiringCheck
         for row, channel in zip(volts, info.channels, strict=True)
     )
     problems = [f"{each.name} {each.problem}" for each in channels if each.problem]
-    signals = prepared_signals(volts, info)
+    signals = measured_signals(volts, info)
     sound = [index for index, each in enumerate(channels) if not each.problem]
     for one, other in combinations(sound, 2):
-        if np.corrcoef(signals[one], signals[other])[0, 1] > 0.9995:
+        if np.corrcoef(signals.values[one], signals.values[other])[0, 1] > _SAME_SIGNAL:
             problems.append(
                 f"{channels[one].name} and {channels[other].name} carry the same signal. Unless "
                 "the circuits are strongly coupled, both leads are on one circuit, or an input "
@@ -153,7 +153,7 @@ def check_volts(volts: Volts, info: StreamInfo, *, gaps: int = 0) -> WiringCheck
         tuple(problems),
         _remarks(info),
         volts[:, :_SHOWN_SAMPLES].copy(),
-        spectrum(measured_signals(volts, info)),
+        spectrum(signals),
     )
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ...daq.stream import StreamInfo, Volts
 from ..methods.signal.inputs import measured_signals
-from ..methods.synchronization.synchrony import Synchrony, synchrony
-from ..methods.synchronization.synchrony_result import State
+from ..methods.synchronization.states import State
+from ..methods.synchronization.synchrony import synchrony
+from ..methods.synchronization.synchrony_result import Synchrony
 from .reading import Reading
 
 

@@ -24,8 +24,9 @@ from ..methods.networks.network import Network, network_synchrony
 from ..methods.result import VERSION, Record, Result
 from ..methods.signal.description import ChannelDescription, Description, describe
 from ..methods.signal.inputs import measured_signals
-from ..methods.synchronization.synchrony import Synchrony, synchrony
-from ..methods.synchronization.synchrony_result import State
+from ..methods.synchronization.states import State
+from ..methods.synchronization.synchrony import synchrony
+from ..methods.synchronization.synchrony_result import Synchrony
 from .calibration.measurement import MeasuredCoupling
 from .calibration.steady import steady_part
 from .windows import longest_part

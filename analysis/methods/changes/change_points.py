@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ....charts.chart import Chart, Guide, Series
 from ..result import Record, Result
 from ..signal.inputs import SignalsLike, checked_rate, signals_of
-from .detector import ChangeDetector as ChangeDetector
+from .detector import ChangeDetector
 from .regime import ERROR_RISE, STATISTIC_STEP
 from .sudden_changes import sudden_changes
 

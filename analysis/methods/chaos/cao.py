@@ -14,6 +14,7 @@ from ..signal import refusals
 from ..signal.arrays import whole_number
 from ..signal.description import Describable, describe_one, longest_cycle
 from ..signal.motion import Kind
+from ..signal.trace import spread_times
 from ..threads import in_parallel
 
 MAX_DIMENSION = 50
@@ -111,7 +112,7 @@ def cao_statistics(
     Delay vectors are paired with their nearest neighbours, and one more coordinate is added.
     E1(m) is the mean factor by which that stretches a pair in dimension m + 1, over the same in
     dimension m. E2(m) is that ratio for the mean difference in the added coordinate. Distances
-    are Euclidean, and the means are over at most 5000 vectors, evenly spread.
+    are Euclidean, and the means are over at most 5000 vectors, from all over the record.
 
     The delay and the Theiler window are by default those of `subspace_dimensions`.
     """
@@ -135,7 +136,7 @@ def cao_statistics(
     except ValueError:
         return too_short
     points, times = vectors.points, vectors.times
-    queries = np.arange(0, len(times), math.ceil(len(times) / _MOST_QUERIES))
+    queries = spread_times(len(times), _MOST_QUERIES).astype(np.int64)
 
     def means(m: int) -> tuple[float, float, int]:
         found, distances = nearest(points[:, :m], theiler=window, times=times, queries=queries)

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..regression import fitted
+from ..regression import fitted, products
 from ..search.neighbors import checked_theiler
 from ..signal.description import describe
 from ..signal.inputs import Recorded, SignalsLike
 from .attractor import Attractor, attractor_of
 from .boxes import MOST_AXES, count_boxes
-from .fractal_result import FractalDimension as FractalDimension
-from .fractal_result import Kind
+from .fractal_result import FractalDimension, Kind
 from .pairs import RADII, count_pairs
 from .scaling import FEWEST_STEPS, SOLID, scaling_range
 
@@ -24,7 +23,7 @@ _MOST_ASPECT, _ROUNDING = 10, 1e-6
 _LARGEST_BOX, _MOST_SINGLE = 0.4, 0.3
 _PROBED_POINTS, _MOST_PAIRS_A_RETURN = 100_000, 150
 _FEWEST_PAIRS, _LARGEST_SHARE = 100, 0.15
-# Boxes that stick out make a ball count as wider by this share of their side; other shapes, more.
+# Boxes overhang a solid set's edge, which widens a ball by this share of their side.
 _OVERHANG = 0.7
 
 
@@ -50,14 +49,14 @@ def box_counting_dimension(points: SignalsLike) -> FractalDimension:
     sides, counts = boxes.sizes[shown], (boxes.occupied + missed)[shown]
     blank = replace(blank, sizes=unit * sides, curve=counts)
     errors = np.hypot(0.3 * missed[shown], np.sqrt(counts / boxes.orientations) / 2) / counts
-    # However large the boxes, one is occupied. That one does not scale.
     usable = sides <= _LARGEST_BOX
+    # One box is occupied at any size, so it is left out of the count that should scale.
     result = _fitted(blank, usable, -np.log(np.maximum(counts - 1, 0.1)), errors, len(axes))
     if result.dimension and result.dimension > SOLID * len(axes) > 1:
         logs = result.dimension * np.log1p(_OVERHANG * sides) - np.log(counts)
         result = _fitted(blank, usable, logs, errors, len(axes))
     if result.dimension and result.uncertainty and result.dimension > 1.6 and len(axes) > 2:
-        # Few sizes fit between such a set's extent and its points' spacing, and all read low.
+        # From about two dimensions up the usable range is narrow, and the slope reads low.
         result = replace(result, uncertainty=math.hypot(result.uncertainty, result.dimension / 10))
     return result
 
@@ -102,7 +101,7 @@ def correlation_dimension(
 
 
 def _attractor_of_series(points: SignalsLike) -> Attractor | None:
-    """Embed what is a record in time. Values in no order are points on a line, and stay so."""
+    """Embed a capture or a time series. Return `None` for points, such as unordered values."""
     if isinstance(points, Recorded):
         return attractor_of(describe(points))
     columns = _as_columns(points)
@@ -167,7 +166,7 @@ def _prepared(
     narrow = (extents < extent / _MOST_ASPECT) & (extents > _ROUNDING * np.abs(columns).max())
     columns = (columns - columns[:, :1]) / np.where(narrow, extents, extent)
     columns -= columns.mean(axis=1, keepdims=True)
-    variances, directions = np.linalg.eigh(np.einsum("in,jn->ij", columns, columns))
+    variances, directions = np.linalg.eigh(products(columns, columns))
     axes = fitted(directions.T[variances > 1e-14 * variances[-1]][::-1], columns)
     radius = 1.000001 * math.sqrt(np.einsum("in,in->n", axes, axes).max())
     return blank, axes / radius, whole, extent * radius

@@ -6,6 +6,8 @@ Schreiber and Schmitz, Phys. Rev. Lett. 77, 635 (1996); for several channels, Ph
 (2000).
 """
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -56,11 +58,11 @@ class Iaaft:
         order = random.permuted(self._places, axis=1).ravel()
         for _ in range(rounds):
             # The one rotation at each frequency that brings all channels nearest to their phases.
-            phases = (rfft(self._arranged(order)) * self._conjugate).sum(axis=0)
+            phases = reduce(np.add, rfft(self._arranged(order)) * self._conjugate)
             phases *= np.reciprocal(np.abs(phases) + np.float32(1e-30))
             shaped = irfft(self._spectrum * phases, self._sorted.shape[1])
             previous, order = order, self._ranked(shaped)
-            if np.array_equal(order, previous):
+            if (order == previous).all():
                 break
         return order
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ....charts.chart import Chart, Series
 from ..result import Record, Result
+from ..signal.arrays import whole_number
 from ..signal.description import Describable, describe_one
 from ..signal.trace import Trace, complete
 
@@ -63,11 +64,10 @@ class PoincareSection(Result):
 
 def poincare_section(signal: Describable, *, delay: int | None = None) -> PoincareSection:
     """Cut one channel's attractor by a plane. `delay` is in samples, and chosen if not given."""
+    delay = None if delay is None else whole_number(delay, "The delay", least=1)
     (channel,) = describe_one(signal).channels
     if (waveform := channel.waveform) is None:
         return section_of(np.empty(0), 1, channel.name)
-    if delay is not None and not (isinstance(delay, int | np.integer) and delay >= 1):
-        raise ValueError(f"`delay` is a whole number of samples, at least 1, not {delay}.")
     values = waveform.offset + waveform.scale * waveform.values
     return section_of(values, delay or waveform.own_delay, channel.name)
 
@@ -75,7 +75,7 @@ def poincare_section(signal: Describable, *, delay: int | None = None) -> Poinca
 def section_of(
     values: NDArray[np.floating], delay: int, name: str, unit: str = "", channel: int = 0
 ) -> PoincareSection:
-    """Do so for samples as they are, quickly enough for each frame of a display."""
+    """Cut raw samples, without describing them: quick enough for each frame of a display."""
     trace, offsets = Trace(np.array(values, np.float64)), delay * np.arange(3)
     times = _upward_crossings(trace)
     points = trace.at(times, offsets[1:])

@@ -15,7 +15,6 @@ from ..signal.description import Describable, describe
 from ..signal.gaps import longest_stretch
 from ..threads import in_parallel
 from .iaaft import Iaaft, generator
-from .iaaft import iaaft_surrogate as iaaft_surrogate
 
 LEVEL = 0.05
 MAX_SURROGATES = 9999

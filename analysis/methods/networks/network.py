@@ -14,9 +14,8 @@ from ..search.neighbors import k_nearest
 from ..signal.description import Describable, Description, describe
 from ..signal.trace import complete, spread_times
 from ..synchronization.oscillator import Oscillators
-from ..synchronization.states import STATE_KEYS, SYNCHRONIZED, rank
+from ..synchronization.states import STATE_KEYS, STATES, SYNCHRONIZED, State, rank
 from ..synchronization.synchrony import synchrony_of
-from ..synchronization.synchrony_result import STATES, State
 from ..threads import in_parallel
 
 if TYPE_CHECKING:

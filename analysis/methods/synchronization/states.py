@@ -1,11 +1,15 @@
-"""The order of the kinds of synchronization, and how charts show each."""
+"""The kinds of synchronization, their order, and how charts show each."""
+
+from typing import Literal, TypeAlias, get_args
 
 from ....charts.chart import Key
 
-SYNCHRONIZED = ("phase", "generalized", "lag", "complete")
-"""Weakest first."""
+State: TypeAlias = Literal["none", "unproven", "phase", "generalized", "lag", "complete"]
+STATES: tuple[State, ...] = get_args(State)
+"""Weakest first. In "unproven" the phases keep step, but perhaps by chance."""
+SYNCHRONIZED = STATES[STATES.index("phase") :]
 
-# The closer the darker, so that the order holds in greyscale.
+# Stronger states are darker, so that the order holds in greyscale.
 STATE_KEYS = {
     "none": Key("none", "#e6e6e6", ""),
     "unproven": Key("unproven", "#e9dfbd", "?"),

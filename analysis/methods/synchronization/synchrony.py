@@ -11,8 +11,8 @@ from ..signal.spectrum import FEWEST_CYCLES
 from . import phase
 from .oscillator import Oscillator, Oscillators, phases_of
 from .similarity import similarity
-from .synchrony_result import State
-from .synchrony_result import Synchrony as Synchrony
+from .states import State
+from .synchrony_result import Synchrony
 
 if TYPE_CHECKING:
     from ..dimension.subspace import SubspaceDimensions

@@ -1,7 +1,7 @@
 """The named state of a pair of oscillators, with the measures behind it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,7 @@ from ....charts.chart import Chart, Guide, Series
 from ..fields import json_fields, scalars
 from ..result import Record, Result
 from ..signal.spectrum import frequency_unit
-
-State: TypeAlias = Literal["none", "unproven", "phase", "generalized", "lag", "complete"]
-STATES: tuple[State, ...] = ("none", "unproven", "phase", "generalized", "lag", "complete")
-"""Weakest first. In "unproven" the phases keep step, but perhaps by chance."""
+from .states import State
 
 
 def _no_curve() -> NDArray[np.float64]:

@@ -13,7 +13,7 @@ from ....charts.chart import Chart, Guide
 from ....daq import Acquisition, Note, Segment, Status, StreamInfo, Stretch
 from ....daq.coupling import coupling_label
 from ....hardware.board import Board
-from ...methods.changes.change_points import ChangeDetector
+from ...methods.changes.detector import ChangeDetector
 from ..calibration.measurement import MeasuredCoupling
 from ..calibration.steady import steady_part
 from ..reading import AUTOMATIC, Reading, ReadingSettings, board_in_force, read_stretch

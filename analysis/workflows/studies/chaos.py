@@ -8,7 +8,8 @@ from ....charts.chart import Chart
 from ....daq import Capture
 from ...methods.chaos.attractor import Attractor, attractor_of
 from ...methods.chaos.cao import CaoStatistics, cao_statistics
-from ...methods.chaos.fractal import FractalDimension, box_counting_dimension, correlation_dimension
+from ...methods.chaos.fractal import box_counting_dimension, correlation_dimension
+from ...methods.chaos.fractal_result import FractalDimension
 from ...methods.chaos.lyapunov import LyapunovExponent, exponent_of
 from ...methods.chaos.surrogates import SurrogateTest, surrogate_test
 from ...methods.result import Record, Result

@@ -63,3 +63,11 @@ def test_a_reason_instead_of_a_number(x, delay, cause):
 def test_takes_one_channel():
     with pytest.raises(ValueError, match="one channel"):
         cao_statistics(np.zeros((2, 1000)))
+
+
+def test_the_length_of_the_record_cannot_put_the_queries_in_step_with_the_cycle():
+    # An even stride of 8 would see one phase of the cycle, and one of 7 every phase.
+    cycle = np.tile([0, 0.2, 1, 3, 2.5, 0.4, -2, -1], 5000)
+    values = cycle + np.random.default_rng(0).normal(0, 0.1, cycle.size)
+    whole, shorter = (cao_statistics(values[:n], 1, 3) for n in (40_000, 35_000))
+    assert_allclose(whole.e2, shorter.e2, rtol=0.1)
