@@ -153,8 +153,15 @@ def hard_table(sizes):
     cycle = np.array([signals.sine(samples, seed=seed) for seed in (0, 1)])
     slow = signals.coupled_flows("rossler", 2, 0.02, samples, per_cycle=400)
     eight = signals.coupled_flows("rossler", 8, 0.02, samples)
+    dirty = signals.measured(signals.flow("chua", samples), noise=0.02, bits=10)
+    henon = signals.iterated_map("henon", samples)
     wide = {"delay": 100, "theiler": 400}
     cases = [
+        ("Lorenz", "curve", signals.flow("lorenz", samples)[None], {"delay": 3}),
+        ("two Lorenz", "steps", signals.coupled_flows("lorenz", 2, 0.02, samples), {"delay": 3}),
+        ("Chua, 2% noise, 10 bits", "curve", dirty[None], {}),
+        ("Hénon map", "curve", henon[None], {"delay": 1, "theiler": 0}),
+        ("random walk", "curve", noise.cumsum(axis=1), {}),
         ("white noise", "curve", noise, {}),
         ("white noise", "steps", noise, {}),
         ("sine", "curve", signals.sine(samples, per_cycle=6.5 * np.pi)[None], {}),

@@ -23,7 +23,8 @@ _MIXER = uint64(0x9E3779B97F4A7C15)
 class Thinned(NamedTuple):
     kept: Rows
     originals: Rows
-    """For each of the cloud's rows: its first copy if it was dropped, or else the row itself."""
+    """For each of the cloud's rows: its first copy if it was dropped, or else the row itself.
+    Empty if nothing was thinned."""
     query_times: NDArray[np.int32]
     """The cloud's times, but outside everybody's window for the originals of dropped points."""
 

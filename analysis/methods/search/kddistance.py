@@ -3,9 +3,6 @@
 *Rough* distances are in the tree's precision and units, a vector at a time. *Exact* ones are
 measured in the cloud. A query's *reach* is the rough distance within which its true neighbours
 are sure to lie; only candidates within reach need to be measured exactly.
-
-The rough distance from a point to another, or to a node, that lies wholly inside its Theiler
-window is infinite.
 """
 
 import numpy as np
@@ -57,7 +54,7 @@ def exact(cloud: Cloud, dimension: int, row: int, other: int) -> float:
 def point_to_leaf(
     squares: Lanes, axes: range, points: Reals, column: int, coordinates: Reals, first: int
 ) -> Lanes:
-    """Add, along some axes, those from a column of `points` to the leaf at slot `first`."""
+    """From a column of `points` to the leaf at slot `first`: add some axes to `squares`."""
     for c in axes:
         apart = filled(squares, points[uint64(c), uint64(column)]) - load(coordinates, (c, first))
         squares = squares + apart * apart
@@ -76,7 +73,7 @@ def outside_window(
 
 @inlined
 def point_to_boxes(point: Reals, time: int, tree: Tree, block: int, theiler: int) -> Lanes:
-    """From a point, as a column, to each box of a block."""
+    """From a point, as a column, to each box of a block; infinite inside its Theiler window."""
     boxes = tree.boxes
     squares = filled(load(boxes, (block, 0, 0, 0)), 0)
     for c in range(len(point)):
@@ -91,7 +88,7 @@ def point_to_boxes(point: Reals, time: int, tree: Tree, block: int, theiler: int
 def leaf_to_box(
     squares: Lanes, axes: range, coordinates: Reals, first: int, boxes: Reals, block: int, lane: int
 ) -> Lanes:
-    """Add, along some axes, those from each point of the leaf at slot `first` to a node's box."""
+    """From the leaf at slot `first` to one box of a block: add some axes to `squares`."""
     for c in axes:
         low = boxes[uint64(block), uint64(c), 0, uint64(lane)]
         high = boxes[uint64(block), uint64(c), 1, uint64(lane)]
@@ -103,7 +100,7 @@ def leaf_to_box(
 
 @inlined
 def box_to_boxes(boxes: Reals, node: int, dimension: int, block: int) -> Lanes:
-    """From one node's box to the box of each node in a block."""
+    """From one node's box to each box of a block, in the first coordinates."""
     own_block, own_lane = uint64(node // WIDTH), uint64(node % WIDTH)
     squares = filled(load(boxes, (block, 0, 0, 0)), 0)
     for c in range(dimension):

@@ -10,7 +10,7 @@ term. Each is a *layer*: layer 0 takes the first `lowest` coordinates, layer 1 o
 
 import math
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import uint64
@@ -29,6 +29,9 @@ _NOTES_TO_JUDGE = 128
 _LEAVES_A_TRIAL = 64
 _NO_LIMIT = 2**62
 
+_Job: TypeAlias = tuple[Reals, int, int, int]
+"""The tree's coordinates, the first slot of the queries' leaf, `lowest`, and how many layers."""
+
 
 def nearest_of_all(
     tree: Tree, cloud: Cloud, lowest: int, query_times: NDArray[np.int32], theiler: int
@@ -41,7 +44,7 @@ def nearest_of_all(
     found = np.full((len(cloud.starts) - lowest + 1, len(cloud.times)), -1, np.int32)
 
     def search(span: tuple[int, int]) -> None:
-        _search(tree, cloud, query_times, theiler, _packet(tree), found, *span, 1, _NO_LIMIT)
+        _search(tree, cloud, query_times, theiler, _packet(tree), found, (*span, 1), _NO_LIMIT)
 
     in_parallel(search, spans(len(tree.rows) // WIDTH, 64))
     return found
@@ -54,7 +57,7 @@ def estimated_steps(tree: Tree, cloud: Cloud, theiler: int, limit: int = _NO_LIM
     """
     leaves, found = len(tree.rows) // WIDTH, np.empty((1, len(cloud.times)), np.int32)
     step = min(leaves, 2 * math.isqrt(leaves), _LEAVES_A_TRIAL)
-    trial = step // 2, leaves, step, limit // step
+    trial = (step // 2, leaves, step), limit // step
     return step * _search(tree, cloud, tree.times, theiler, _packet(tree), found, *trial)
 
 
@@ -67,6 +70,7 @@ def _packet_type(real: np.dtype[Any]) -> np.dtype[Any]:
     """Working memory for a leaf. In one record, all its parts lie at offsets fixed in advance."""
     queries, notes = (MAX_LAYERS, WIDTH), _NOTES_TO_JUDGE + WIDTH**2 + WIDTH
     fields = [
+        ("times", np.int32, WIDTH),  # Where each query's Theiler window lies.
         ("least", real, queries),  # The least rough distance above zero so far.
         ("slack", real, queries),  # What rounding may hide; infinite if the point has a NaN.
         ("reach", real, queries),
@@ -89,58 +93,50 @@ def _search(
     theiler: int,
     memory: NDArray[Any],
     found: NDArray[np.int32],
-    start: int,
-    stop: int,
-    step: int,
+    leaves: tuple[int, int, int],
     limit: int,
 ) -> int:
     """Answer for a range of leaves, and count the steps taken. Stop once they pass `limit`."""
     packet, layers, steps = memory[0], len(found), 0
-    lowest, points, times = len(cloud.starts) - layers + 1, tree.coordinates, tree.times
-    for leaf in range(start, stop, step):
+    lowest = len(cloud.starts) - layers + 1
+    for leaf in range(*leaves):
         home, own = leaf * WIDTH, tree.first_leaf + leaf
-        _scan_home(tree, query_times, theiler, home, lowest, layers, packet)
-        widest, count = _shorten_reaches(tree.margins, layers, packet), signed(WIDTH)
+        job = tree.coordinates, home, lowest, layers
+        store(packet.times, (0,), load(query_times, (home,)))
+        _scan_home(job, packet, tree.times, theiler, tree.margins)
+        widest, count = _shorten_reaches(packet, layers, tree.margins), signed(WIDTH)
 
         # From the home leaf outward: its siblings, then its parent's, and so on to the root.
         searched, top = own, 1
         packet.stack[0], packet.passed[0] = own // WIDTH, -1
         while top:
             top -= 1
-            block, horizon = packet.stack[uint64(top)], widest
+            block, horizon, noted = packet.stack[uint64(top)], widest, count
             gaps = box_to_boxes(tree.boxes, own, lowest, block)
             gaps = where(gaps > packet.passed[uint64(top)], gaps, np.inf)
-            if widest == np.finfo(points.dtype).max and bits(gaps <= widest):
+            if widest == np.finfo(tree.boxes.dtype).max and bits(gaps <= widest):
                 # A query has no neighbour yet, as along a drift: take the nearest boxes first.
                 packet.passed[uint64(top)] = horizon = lanes.smallest(gaps)
                 top += 1
             near = bits(gaps <= horizon) & ~((searched // WIDTH == block) << searched % WIDTH)
-            asked = _ask(tree, query_times, theiler, home, lowest, layers, packet, block, near)
             steps += lanes.bit_count(near)
-
-            noted = count
-            for i in range(asked):
+            for i in range(_ask(job, packet, tree.boxes, tree.periods, theiler, block, near)):
                 node, asking = packet.items[i], packet.masks[i]
                 if node < tree.first_leaf:
                     packet.stack[uint64(top)], packet.passed[uint64(top)] = node + 1, -1
                     top += 1
                 else:
-                    first = (node - tree.first_leaf) * WIDTH
-                    count = _scan(points, home, lowest, layers, packet, first, asking, count)
+                    count = _scan(job, packet, (node - tree.first_leaf) * WIDTH, asking, count)
                     steps += lanes.bit_count(asking)
             if count > noted:
-                for note in range(noted, count):
-                    _complete(
-                        points, times, query_times, theiler, home, lowest, layers, packet, note
-                    )
-                widest = _shorten_reaches(tree.margins, layers, packet)
-
+                _complete_notes(job, packet, tree.times, theiler, noted, count)
+                widest = _shorten_reaches(packet, layers, tree.margins)
             if not top and searched >= WIDTH:
                 searched, top = searched // WIDTH - 1, 1
                 packet.stack[0], packet.passed[0] = searched // WIDTH, -1
             if not top or count > _NOTES_TO_JUDGE:
                 for layer in range(layers):
-                    steps += _judge(cloud, tree.rows, home, lowest + layer, layer, packet, count)
+                    steps += _judge(packet, cloud, tree.rows, home, lowest + layer, layer, count)
                 count = signed(0)
 
         for layer in range(layers):
@@ -153,21 +149,20 @@ def _search(
 
 
 @inlined
+def _added_axis(lowest: int, layer: int) -> range:
+    return range(lowest + layer - 1, lowest + layer)
+
+
+@inlined
 def _scan_home(
-    tree: Tree,
-    query_times: NDArray[np.int32],
-    theiler: int,
-    home: int,
-    lowest: int,
-    layers: int,
-    packet: Any,
+    job: _Job, packet: Any, times: NDArray[np.int32], theiler: int, margins: Reals
 ) -> None:
-    """Begin with a note for each query on its own leaf, from slot `home` on."""
-    points = tree.coordinates
+    """Begin with a note for each query, on its own leaf."""
+    points, home, lowest, layers = job
     norms = zeros = filled(load(points, (0, 0)), 0)
     for lane in range(WIDTH):
         slot = packet.places[lane] = home + lane
-        rough = outside_window(zeros, tree.times, home, query_times[uint64(slot)], theiler)
+        rough = outside_window(zeros, times, home, packet.times[lane], theiler)
         rough = point_to_leaf(rough, range(lowest), points, slot, points, home)
         store(packet.notes, (0, lane, 0), rough)
         for layer in range(1, layers):
@@ -176,25 +171,20 @@ def _scan_home(
     for c in range(lowest + layers - 1):
         norms, layer = norms + load(points, (c, home)) * load(points, (c, home)), c + 1 - lowest
         if layer >= 0:
-            # Distances are mutual, so the least of each lane over all notes is that query's own.
-            # Only a note made without a window is not.
+            # Distances are mutual, so a lane's least over all the notes is that of its own query.
+            # Notes made without a window, from a negative time, must stay out of that.
             least = zeros + np.inf
             for lane in range(WIDTH):
                 rough = load(packet.notes, (layer, lane, 0))
-                if query_times[uint64(home + lane)] >= 0:
+                if packet.times[lane] >= 0:
                     least = lanes.minimum(where(rough > 0, rough, np.inf), least)
             store(packet.least, (layer, 0), least)
-            store(packet.slack, (layer, 0), lanes.sqrt(norms) * tree.margins[1] + tree.margins[2])
+            store(packet.slack, (layer, 0), lanes.sqrt(norms) * margins[1] + margins[2])
             store(packet.best, (layer, 0), filled(load(packet.best, (0, 0)), -1))
 
 
 @inlined
-def _added_axis(lowest: int, layer: int) -> range:
-    return range(lowest + layer - 1, lowest + layer)
-
-
-@inlined
-def _shorten_reaches(margins: Reals, layers: int, packet: Any) -> Any:
+def _shorten_reaches(packet: Any, layers: int, margins: Reals) -> Any:
     """Bring the reaches up to date, and return the longest. Points with a NaN reach nothing."""
     longest = filled(load(packet.reach, (0, 0)), 0)
     for layer in range(layers):
@@ -209,25 +199,16 @@ def _shorten_reaches(margins: Reals, layers: int, packet: Any) -> Any:
 
 @inlined
 def _ask(
-    tree: Tree,
-    query_times: NDArray[np.int32],
-    theiler: int,
-    home: int,
-    lowest: int,
-    layers: int,
-    packet: Any,
-    block: int,
-    near: int,
+    job: _Job, packet: Any, boxes: Reals, periods: Any, theiler: int, block: int, near: int
 ) -> int:
     """Of a block's nodes in the mask `near`, list and count those that some query reaches."""
-    points, boxes, asked = tree.coordinates, tree.boxes, 0
-    zeros, now = filled(load(points, (0, 0)), 0), load(query_times, (home,))
+    points, home, lowest, layers = job
+    zeros, now, asked = filled(load(points, (0, 0)), 0), load(packet.times, (0,)), 0
     while near:
         lane = lowest_bit(near)
         near &= near - 1
         gaps = leaf_to_box(zeros, range(lowest), points, home, boxes, block, lane)
-        first = tree.periods[uint64(block), 0, uint64(lane)]
-        last = tree.periods[uint64(block), 1, uint64(lane)]
+        first, last = periods[uint64(block), 0, lane], periods[uint64(block), 1, lane]
         if last - first <= 2 * theiler:
             gaps = where(now > first + theiler, gaps, where(now < last - theiler, gaps, np.inf))
         asking = bits(gaps <= load(packet.reach, (0, 0)))
@@ -240,17 +221,9 @@ def _ask(
 
 
 @inlined
-def _scan(
-    points: Reals,
-    home: int,
-    lowest: int,
-    layers: int,
-    packet: Any,
-    first: int,
-    asking: int,
-    count: int,
-) -> int:
+def _scan(job: _Job, packet: Any, first: int, asking: int, count: int) -> int:
     """Scan the leaf at slot `first` for the queries in a mask. Return the new count of notes."""
+    points, home, lowest, layers = job
     zeros = filled(load(points, (0, 0)), 0)
     while asking:
         lane = lowest_bit(asking)
@@ -259,54 +232,49 @@ def _scan(
         rough = point_to_leaf(zeros, range(lowest), points, slot, points, first)
         store(packet.notes, (0, count, 0), rough)
         packet.places[uint64(count)] = first + lane
-        within = bits(rough <= packet.reach[0, uint64(lane)])
+        within = bits(rough <= packet.reach[0, lane])
         for layer in range(1, layers):
             rough = point_to_leaf(rough, _added_axis(lowest, layer), points, slot, points, first)
-            within |= bits(rough <= packet.reach[uint64(layer), uint64(lane)])
+            within |= bits(rough <= packet.reach[uint64(layer), lane])
         count += within != 0
     return count
 
 
 @inlined
-def _complete(
-    points: Reals,
-    times: NDArray[np.int32],
-    query_times: NDArray[np.int32],
-    theiler: int,
-    home: int,
-    lowest: int,
-    layers: int,
-    packet: Any,
-    note: int,
+def _complete_notes(
+    job: _Job, packet: Any, times: NDArray[np.int32], theiler: int, start: int, stop: int
 ) -> None:
-    """Do for a new note what most scans are spared: its window, its other layers, its least."""
-    lane = packet.places[uint64(note)] % WIDTH
-    slot, first = home + lane, packet.places[uint64(note)] - lane
-    rough = load(packet.notes, (0, note, 0))
-    rough = outside_window(rough, times, first, query_times[uint64(slot)], theiler)
-    for layer in range(layers):
-        if layer:
-            rough = point_to_leaf(rough, _added_axis(lowest, layer), points, slot, points, first)
-        store(packet.notes, (layer, note, 0), rough)
-        least = lanes.smallest(where(rough > 0, rough, np.inf))
-        packet.least[layer, lane] = min(packet.least[layer, lane], least)
+    """Do for new notes what most scans are spared: the window, the other layers, the least."""
+    points, home, lowest, layers = job
+    for note in range(start, stop):
+        lane = packet.places[uint64(note)] % WIDTH
+        slot, first = home + lane, packet.places[uint64(note)] - lane
+        rough = load(packet.notes, (0, note, 0))
+        rough = outside_window(rough, times, first, packet.times[lane], theiler)
+        for layer in range(layers):
+            if layer:
+                axis = _added_axis(lowest, layer)
+                rough = point_to_leaf(rough, axis, points, slot, points, first)
+            store(packet.notes, (layer, note, 0), rough)
+            least = lanes.smallest(where(rough > 0, rough, np.inf))
+            packet.least[layer, lane] = min(packet.least[layer, lane], least)
 
 
 @inlined
 def _judge(
-    cloud: Cloud, rows: Rows, home: int, dimension: int, layer: int, packet: Any, count: int
+    packet: Any, cloud: Cloud, rows: Rows, home: int, dimension: int, layer: int, count: int
 ) -> int:
     """Pick each query's best among the noted points within its reach. Count the exact distances."""
     relevant = measured = 0
-    reach, best_rows = packet.reach[layer], packet.best[layer]
     for note in range(count):
         place = packet.places[note]
-        candidates = bits(load(packet.notes, (layer, note, 0)) <= reach[place % WIDTH])
+        reach = packet.reach[uint64(layer), place % WIDTH]
+        candidates = bits(load(packet.notes, (layer, note, 0)) <= reach)
         packet.items[uint64(relevant)], packet.masks[uint64(relevant)] = place, candidates
         relevant += candidates != 0
     for i in range(relevant):
         lane, candidates = packet.items[i] % WIDTH, packet.masks[i]
-        first, best = packet.items[i] - lane, best_rows[lane]
+        first, best = packet.items[i] - lane, packet.best[uint64(layer), lane]
         if best < 0:
             # Mostly there is just this one, and it need not be measured at all.
             best = signed(rows[uint64(first + lowest_bit(candidates))])
@@ -322,5 +290,5 @@ def _judge(
                 best = row if better else best
                 to_beat = square if better else to_beat
                 measured += 1
-        best_rows[lane] = best
+        packet.best[uint64(layer), lane] = best
     return measured

@@ -18,7 +18,6 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba.core.cgutils
 import numba.extending
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -28,7 +27,6 @@ from numpy.typing import DTypeLike, NDArray
 from ....jit import njit
 
 # numba's interface for extensions has no type annotations.
-cgutils: Any = numba.core.cgutils
 extending: Any = numba.extending
 
 WIDTH = 32
@@ -39,6 +37,7 @@ OCTET = 8
 Lanes: TypeAlias = NDArray[Any]
 Index: TypeAlias = tuple[Any, ...]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_INT = ir.IntType(64)
 
 signed = cast(Callable[[Any], int], np.int64)
 """Make an integer a plain int64: numba compiles a function anew for each kind, and each literal."""
@@ -108,18 +107,20 @@ class _Call:
         return list(map(spread, self.values[first:], self.types[first:]))
 
     def address(self, element: Any) -> Any:
-        """Point at an `element` in the first argument, an array, at the second, an index."""
-        context, builder, kind = self.context, self.builder, self.types[0]
-        array = context.make_array(kind)(context, builder, self.values[0])
-        parts = zip(cgutils.unpack_tuple(builder, self.values[1]), self.types[1], strict=True)
-        index = [context.cast(builder, value, part, types.intp) for value, part in parts]
-        pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
-        return builder.bitcast(pointer, element.as_pointer())
+        """Point at an `element` in the first argument, a C array, at the second, an index."""
+        context, builder, (values, index) = self.context, self.builder, self.values[:2]
+        array, offset = context.make_array(self.types[0])(context, builder, values), _INT(0)
+        for axis, kind in enumerate(self.types[1]):
+            part = context.cast(builder, builder.extract_value(index, axis), kind, types.int64)
+            offset = builder.add(
+                builder.mul(offset, builder.extract_value(array.shape, axis)), part
+            )
+        return builder.bitcast(builder.gep(array.data, [offset]), element.as_pointer())
 
     def llvm(self, name: str, *values: Any) -> Any:
         """Call one of LLVM's own functions, whose result is of the first value's type."""
         shape = ir.FunctionType(values[0].type, [value.type for value in values])
-        function = cgutils.get_or_insert_function(self.builder.module, shape, f"llvm.{name}")
+        function = self.builder.module.declare_intrinsic(f"llvm.{name}", fnty=shape)
         return self.builder.call(function, values)
 
 
@@ -190,7 +191,7 @@ def _fold(call: _Call, combine: Callable[[Any, Any, Any], Any]) -> Any:
 
 def _bits(call: _Call) -> Any:
     packed = call.builder.bitcast(call.values[0], ir.IntType(call.types[0].count))
-    return call.builder.zext(packed, ir.IntType(64))
+    return call.builder.zext(packed, _INT)
 
 
 def _sqrt(call: _Call) -> Any:
@@ -202,7 +203,7 @@ def _bit_count(call: _Call) -> Any:
 
 
 def _lowest_bit(call: _Call) -> Any:
-    return call.llvm("cttz.i64", *call.values, cgutils.true_bit)
+    return call.llvm("cttz.i64", *call.values, ir.IntType(1)(1))
 
 
 @_compiles_to(lambda array, index: _LanesType(array.dtype, WIDTH), _load, types.Array)

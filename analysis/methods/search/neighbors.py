@@ -12,8 +12,11 @@ The answers are those of a brute force in float64. They are found like this:
    (`kdsearch_some`).
 4. Rounding only shortlists. Each bound is widened by the worst error that rounding can make, and
    where that leaves more than one candidate, the original float64 values decide.
+
+Where a brute force would underflow or overflow, the values are first scaled (`cloud`).
 """
 
+import math
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
 
@@ -33,10 +36,10 @@ Neighbors: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float64]]
 """Row numbers and Euclidean distances."""
 
 # Searching by leaves is so much quicker that, from this share of the points on, it pays to answer
-# for all. Below this many it saves too little to be worth compiling for a first reading.
+# for all. For fewer queries than this it saves too little to be compiled for a first reading.
 _SHARE_TO_SEARCH_ALL, _LEAST_TO_SEARCH_ALL = 0.15, 4000
-# What it costs to build one more tree, in the steps of `estimated_steps`.
-_STEPS_A_TREE, _STEPS_A_POINT = 20_000, 3
+_STEPS_A_TREE = 20_000
+"""What the smallest tree costs to build, in the steps of `estimated_steps`."""
 
 _Value = TypeVar("_Value")
 
@@ -76,11 +79,7 @@ def k_nearest(
         raise ValueError(f"{k} neighbours of {len(asked):,} points are too many; ask for fewer.")
     if len(asked) == 0 or theiler >= cloud.times.max():
         return np.full((len(asked), k), -1, np.int64), np.full((len(asked), k), np.inf)
-    if (
-        k == 1
-        and len(rows) >= _LEAST_TO_SEARCH_ALL
-        and len(asked) >= _SHARE_TO_SEARCH_ALL * len(rows)
-    ):
+    if k == 1 and len(asked) >= max(_SHARE_TO_SEARCH_ALL * len(rows), _LEAST_TO_SEARCH_ALL):
         indices, distances = nearest_in_cloud(cloud, rows, theiler)
         chosen = slice(None) if queries is None else asked
         indices, distances = indices[chosen, None], distances[chosen, None]
@@ -126,7 +125,7 @@ class _Search:
         if lowest == 1:
             return 1
         limit = estimated_steps(self.tree, self.cloud, self.theiler)
-        limit += _STEPS_A_TREE + _STEPS_A_POINT * len(self.rows)
+        limit += _STEPS_A_TREE + int(len(self.rows) * math.log1p(len(self.rows) / 1000))
         for lower in range(lowest - 1, 0, -1)[: MAX_LAYERS - 1]:
             if estimated_steps(self.tree, self.cloud.first(lower), self.theiler, limit) > limit:
                 break
