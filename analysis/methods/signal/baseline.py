@@ -1,159 +1,119 @@
 """Finds a wandering baseline: drift, ground noise, or any slow signal added to the circuit's.
 
 A fixed high-pass filter would also take the circuit's own slow content, and so add to its
-dimension. But that content follows from the state: two cycles of one shape have one mean level,
-and what their levels differ by has been added.
+dimension. But the misfit of a clean flow has a white spectrum, whatever the flow's own is. The
+bands in which it stands higher hold an addition, which a Wiener filter then estimates.
+
+Series have a value at every `STEP` of the channel's cycle, and spectra are cosine transforms.
 """
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..search.neighbors import k_nearest, nearest
-from .hum import FAINTEST, Hum, find_hum, strongest_line
-from .levels import SHAPE, STEP, Floats, at_samples, level_times, levels_of, low_passed, octaves
-from .trace import Trace, complete, spread_times
-from .waveform import Waveform
+from .misfit import FAINTEST, STEP, Floats, Misfit
 
-_TWINS, _FEWEST_TWINS, _NEIGHBORS = 3000, 100, 8
-# As shares of the channel's frequency: where drift ends, where any oscillator's own content
-# begins, and what is slow enough to be foretold from the rest.
-_DRIFT, _OWN_CONTENT, _SLOW = 0.03, 0.2, 0.55
-# In standard deviations: own slow content that could hide an addition, and the difference of
-# level between two wings of an attractor.
-_HIDING, _OTHER_WING = 0.04, 1.0
-# An addition is believed if, without it, twins differ by no more than this share of before.
-_BELIEVED = 0.8
-# An octave counts from this many times the power of the errors' white floor.
-_ABOVE_FLOOR = 4
+# In the channel's cycles. The misfit above it gives the white floor.
+_HIGHEST = 0.6
+# An octave of n cosines holds an addition from _PROOF (1 + _CHANCE / √n) times the floor. Clean
+# flows reach 1.6 times. Once one octave does, the others need only this share of that.
+_PROOF, _CHANCE, _ONCE_FOUND = 2, 6, 0.3
+_ITERATIONS = 4
 
 
 class Baseline(NamedTuple):
     values: Floats
-    reaches_own_content: bool
-    """True if more of it may lie among the channel's own frequencies."""
+    error: float = 0.0
+    """The rms by which it is expected to miss."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Twins:
-    """Pairs of moments of like shape, whatever their level, that lie far apart in time."""
+class Excess:
+    """What a series holds beyond its flow, as far as the misfit shows."""
 
-    channel: Waveform
-    levels: Floats
-    pairs: NDArray[np.int64]
-    strangers: NDArray[np.int64]
-    """The same moments, paired at random."""
+    misfit: Misfit
+    stiffness: Floats
+    pulls: Floats
 
     @classmethod
-    def of(cls, channel: Waveform) -> Self | None:
-        """Return `None` for a map, and for a record with too few cycles."""
-        if not (channel.is_flow and channel.cycles):
-            return None
-        levels = levels_of(channel)
-        rows, shapes = _shapes(channel, levels, spread_times(levels.size, _TWINS).astype(np.int64))
-        if rows.size < _FEWEST_TWINS:
-            return None
-        found, _ = nearest(shapes, theiler=levels.size // 10, times=rows)
-        pairs = np.array([rows, rows[found]])[:, found >= 0]
-        strangers = np.array([pairs[0], np.random.default_rng(0).permutation(pairs[1])])
-        known = np.flatnonzero(~np.isnan(levels))
-        levels = np.interp(np.arange(levels.size), known, levels[known])
-        return cls(channel, levels, pairs, strangers) if pairs.size else None
+    def of(cls, series: Floats, misfit: Misfit) -> "Excess":
+        stiffness = misfit.stiffness(np.arange(series.size) / (2 * series.size))
+        return cls(misfit, stiffness, _cosines(misfit.pull(series)) / misfit.share_seen)
 
-    def show_added(self, signal: Floats) -> bool:
-        """Say whether a slow signal, given at each sample, was added to the channel."""
-        samples = level_times(self.channel).astype(np.int64).clip(max=signal.size - 1)
-        return self._added(signal[samples], self.levels)
+    @property
+    def values(self) -> Floats:
+        """A noisy estimate at every frequency, from which narrow lines can be picked."""
+        return _series(self.pulls / self.stiffness)
 
-    def baseline(self) -> Baseline | None:
-        """Return the octaves of which most was added."""
-        left, highest = self.levels.copy(), 0.0
-        for cutoff, band in octaves(self.levels):
-            if band.std() > FAINTEST / 10 and self._added(band, left):
-                left -= band
-                highest = cutoff if band.std() > FAINTEST else highest
-        before, after = (np.subtract(*x[self.pairs]) for x in (self.levels, left))
-        if not _is_believed(self.levels - left, before, after):
-            return None
-        return Baseline(at_samples(self.levels - left, self.channel), highest >= _OWN_CONTENT)
+    def baseline(self, taken: Floats) -> Baseline:
+        """Estimate the whole baseline, given what has already been `taken` out of the series."""
+        size, known = taken.size, taken.any()
+        top = round(2 * size * _HIGHEST * STEP)
+        floor = float(np.mean(self.pulls[top:] ** 2 / self.stiffness[top:])) + 1e-12
+        before = _cosines(taken) if known else np.zeros(size)
+        whitened = (before + self.pulls / self.stiffness) ** 2 * self.stiffness / floor
+        heights, counts = _octave_means(whitened, top)
+        proof = _PROOF * (1 + _CHANCE / np.sqrt(counts)) * (_ONCE_FOUND if known else 1)
+        bins = 1 + np.flatnonzero((heights > np.maximum(proof, 1))[1:])
+        # The addition's power over the error's, which the filter passes by.
+        ratios, stiffness = heights[bins] - 1, self.stiffness[bins]
+        if np.sum(ratios * floor / stiffness) < size * FAINTEST**2:
+            return Baseline(np.zeros(size))
+        error = math.sqrt(np.sum(floor / stiffness / (1 + 1 / ratios)) / size)
+        return Baseline(self._filtered(bins, stiffness / ratios, before), error)
 
-    def under_slow_content(self, *, known_dirty: bool) -> tuple[Hum | None, Floats] | None:
-        """Find hum and drift that the channel's own slow content hides, as a double scroll's does.
+    def _filtered(self, bins: np.ndarray, penalties: Floats, before: Floats) -> Floats:
+        """Minimise the misfit plus the penalties, by conjugate gradients.
 
-        That content cancels in the excess of each level over its neighbours'. A slow variable
-        of the system does not quite, so unless the channel is known to be dirty, only drift goes.
+        The pull at some moments is far more telling than at others, so no plain filter will do.
         """
-        levels, (slow,) = self.levels, low_passed(self.levels, [_OWN_CONTENT / 2 * STEP])
-        if slow.std() < _HIDING:
-            return None
-        rows, shapes = _shapes(self.channel, levels_of(self.channel), np.arange(levels.size))
-        found, _ = k_nearest(shapes, _NEIGHBORS // 2, theiler=levels.size // 10, times=rows)
-        line, drift, excesses = np.zeros(levels.size), np.zeros(levels.size), []
-        # The neighbours' own additions are unknown in the first round.
-        for _ in range(3):
-            clean, excess = levels - line - drift, np.zeros(levels.size)
-            apart = clean[rows, None] - clean[rows[found]]
-            alike = np.abs(apart) < _OTHER_WING
-            excess[rows] = apart.sum(axis=1, where=alike) / np.maximum(alike.sum(axis=1), 1)
-            excesses.append(excess + line + drift)
-            frequency = strongest_line(excesses[-1], 1 / STEP)
-            hum = find_hum(excesses[-1], [frequency]) if frequency else None
-            line = hum.values if hum else np.zeros(levels.size)
-            drift = _above_floor(excesses[-1] - line, _OWN_CONTENT if known_dirty else _DRIFT)
-        if not _is_believed(line + drift, excesses[0], excesses[-1] - line - drift):
-            return None
-        step_samples = STEP * self.channel.period
-        hum = hum and Hum(at_samples(line, self.channel), hum.frequency / step_samples)
-        return hum, at_samples(drift, self.channel)
 
-    def _added(self, part: Floats, levels: Floats) -> bool:
-        """What was added parts twins' levels as much as strangers'; the rest not at all."""
+        def series(amplitudes: Floats) -> Floats:
+            spectrum = np.zeros(before.size)
+            spectrum[bins] = amplitudes
+            return _series(spectrum)
 
-        def covariance(other: Floats, pairs: NDArray[np.int64]) -> float:
-            a, b, apart = (np.subtract(*values[pairs]) for values in (part, other, levels))
-            alike = np.abs(apart) < _OTHER_WING
-            return float(np.sum(a * b, where=alike) / max(1, np.count_nonzero(alike)))
-
-        return covariance(levels, self.pairs) > covariance(part, self.strangers) / 2
+        found, scales = before[bins], 1 / (self.stiffness[bins] + penalties)
+        left = self.pulls[bins] - penalties * found
+        direction, length = scales * left, np.sum(scales * left**2)
+        for _ in range(_ITERATIONS):
+            response = _cosines(self.misfit.pull(series(direction)))[bins] + penalties * direction
+            step = length / (np.sum(direction * response) + 1e-300)
+            found, left = found + step * direction, left - step * response
+            last, length = length, np.sum(scales * left**2)
+            direction = scales * left + length / (last + 1e-300) * direction
+        return series(found)
 
 
-def noise_among_own_content(channel: Waveform) -> Floats:
-    """Return what is slow in a channel, yet not shared by moments whose fast part is alike."""
-    times = level_times(channel)
-    (slow,) = low_passed(np.nan_to_num(channel.values), [_SLOW / channel.period])
-    shapes = Trace(channel.values - slow).at(times, channel.period * SHAPE)
-    rows = np.flatnonzero(complete(shapes))
-    found, _ = k_nearest(shapes[:, rows].T, _NEIGHBORS, theiler=times.size // 100, times=rows)
-    levels, noise = Trace(slow).at(times, [0])[0], np.zeros(times.size)
-    for _ in range(2):
-        excess = np.zeros(times.size)
-        excess[rows] = levels[rows] - (levels - noise)[rows[found]].mean(axis=1)
-        (noise,) = low_passed(excess, [_SLOW * STEP])
-    return at_samples(noise, channel)
+def _octave_means(powers: Floats, count: int) -> tuple[Floats, Floats]:
+    """Average the octave around each of the first bins, and say over how many. Bin 0 is a mean."""
+    bins, totals = np.arange(count), np.cumsum(powers) - powers[0]
+    low, high = (bins / math.sqrt(2)).astype(np.int64), (bins * math.sqrt(2)).astype(np.int64) + 1
+    return (totals[high] - totals[low]) / (high - low), high - low
 
 
-def _shapes(
-    channel: Waveform, levels: Floats, rows: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], Floats]:
-    """Return those of the rows that are clear of gaps, and their shapes."""
-    shapes = channel.trace.at(level_times(channel)[rows], channel.period * SHAPE) - levels[rows]
-    whole = complete(shapes)
-    return rows[whole], shapes[:, whole].T
+def _cosines(series: Floats) -> Floats:
+    """The orthonormal cosine transform (Makhoul 1980), in which a trend makes no jump at the ends.
+
+    SciPy has it, but takes longer to import than a reading takes.
+    """
+    half = np.fft.rfft(np.r_[series[::2], series[::-2]]) * _turns(series.size)
+    return np.r_[half.real, -half.imag[-2:0:-1]]
 
 
-def _above_floor(excess: Floats, highest: float) -> Floats:
-    bands = list(octaves(excess))
-    floor = min(band.var() / cutoff for cutoff, band in bands[-3:-1])
-    strong = (
-        band
-        for cutoff, band in bands
-        if band.var() / cutoff > _ABOVE_FLOOR * floor and cutoff < highest
-    )
-    return sum(strong, np.zeros(excess.size))
+def _series(cosines: Floats) -> Floats:
+    size, middle = cosines.size, cosines.size // 2
+    half = cosines[: middle + 1] - 1j * np.r_[0, cosines[: middle - 1 : -1]]
+    shuffled, series = np.fft.irfft(half / _turns(size)), np.empty(size)
+    series[::2], series[::-2] = shuffled[:middle], shuffled[middle:]
+    return series
 
 
-def _is_believed(addition: Floats, before: Floats, after: Floats) -> bool:
-    shrinks = np.median(np.abs(after)) <= _BELIEVED * np.median(np.abs(before))
-    return bool(addition.std() >= 2 * FAINTEST and shrinks)
+@lru_cache(maxsize=2)
+def _turns(size: int) -> np.ndarray:
+    turns = math.sqrt(2 / size) * np.exp(-0.5j * np.pi / size * np.arange(size // 2 + 1))
+    turns[0] /= math.sqrt(2)
+    return turns

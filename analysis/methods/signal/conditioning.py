@@ -1,20 +1,23 @@
 """Takes a bench's interference out of a channel, and says what it was."""
 
-import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from .baseline import Twins, noise_among_own_content
+from .baseline import Baseline, Excess
 from .hum import MAINS_HZ, Hum, find_hum, strongest_line
-from .levels import Floats
+from .misfit import FAINTEST, STEP, Floats, Misfit
+from .spectrum import fast_length
+from .trace import Trace
 from .waveform import Waveform
 
 # A baseline that turns less than once in this many of the circuit's cycles is a drift.
 _DRIFT_CYCLES = 100
 # Less is taken out without a word, since every bench has some.
 _WORTH_A_REMARK = 0.01
+_MOST_ROUNDS = 4
+# In standard deviations. If no more is known of a baseline, it may be the flow's own slow content.
+_MOST_ERROR = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,77 +47,67 @@ class Interference:
 
 def conditioned(values: Floats, rate_hz: float | None) -> tuple[Waveform, Interference]:
     """Measure a channel that is not flat, without its hum and its baseline."""
-    cleaning = _Cleaning(Waveform.of(values))
-    if rate_hz:
-        cleaning.take_mains_hum(rate_hz)
-    elif (twins := cleaning.twins) and (
-        line := strongest_line(cleaning.channel.values, cleaning.channel.period)
-    ):
-        hum = find_hum(cleaning.channel.values, [line])
-        if hum and twins.show_added(hum.values):
-            cleaning.take_hum(hum)
-    baseline = cleaning.twins.baseline() if cleaning.twins else None
-    if baseline:
-        cleaning.take_slow(baseline.values)
-        if baseline.reaches_own_content and cleaning.twins:
-            noise = noise_among_own_content(cleaning.channel)
-            cleaning.take_slow(noise)
-            cleaning.channel = replace(cleaning.channel, residue=float(noise.std()))
-    if (
-        not cleaning.channel.residue
-        and cleaning.twins
-        and (found := cleaning.twins.under_slow_content(known_dirty=bool(baseline)))
-    ):
-        scale, (hum, drift) = cleaning.channel.scale, found
-        cleaning.take_slow(drift)
-        if hum:
-            cleaning.take_hum(hum._replace(values=hum.values * scale / cleaning.channel.scale))
-    return cleaning.channel, cleaning.interference(rate_hz)
+    mains = [hz / rate_hz for hz in MAINS_HZ] if rate_hz else []
+    channel, hum = _without_plain_hum(Waveform.of(values), mains)
+    scale, drift, noise = channel.scale, 0.0, 0.0
+    if channel.is_flow and channel.cycles:
+        first_hum = hum.values
+        hum, baseline = _hidden_additions(channel, hum, mains)
+        if (added := hum.values - first_hum + baseline.values).any():
+            channel = channel.without(added)
+            channel = replace(channel, residue=baseline.error * scale / channel.scale)
+        if rms := float(baseline.values.std()):
+            turns_a_cycle = np.diff(baseline.values).std() / rms * channel.period / (2 * np.pi)
+            drift, noise = (rms, 0.0) if turns_a_cycle <= 1 / _DRIFT_CYCLES else (0.0, rms)
+    to_share = scale / channel.scale
+    hum_hz = hum.frequency * rate_hz if hum.frequency and rate_hz else None
+    hum_rms = float(hum.values.std()) if hum.frequency else 0.0
+    return channel, Interference(hum_rms * to_share, hum_hz, drift * to_share, noise * to_share)
 
 
-class _Cleaning:
-    """A channel, and the rms of each kind that has been taken out of it, in its own unit."""
+def _without_plain_hum(raw: Waveform, mains: list[float]) -> tuple[Waveform, Hum]:
+    """Take out the mains' lines that the spectrum shows, and give them in the unit of the rest."""
+    hum = find_hum(raw.values, mains)
+    if not hum.frequency:
+        return raw, hum
+    left = raw.without(hum.values)
+    # A circuit that itself runs at the mains frequency still does so without its line.
+    same_period = left.is_flow and abs(left.period * hum.frequency - 1) < 0.5
+    if same_period and 0.05 < left.scale / raw.scale < 0.8:
+        return raw, Hum(np.zeros(raw.values.size), 0.0)
+    return left, Hum(hum.values * raw.scale / left.scale, hum.frequency)
 
-    def __init__(self, channel: Waveform) -> None:
-        self.channel = channel
-        self._hum = self._drift = self._noise = self._hum_frequency = 0.0
 
-    @cached_property
-    def twins(self) -> Twins | None:
-        return Twins.of(self.channel)
+def _hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[Hum, Baseline]:
+    """Find the baseline, and fit the hum again, clear of the channel's own broad spectrum.
 
-    def take_mains_hum(self, rate_hz: float) -> None:
-        raw = self.channel
-        if (hum := find_hum(raw.values, [hz / rate_hz for hz in MAINS_HZ])) is None:
-            return
-        self.take_hum(hum)
-        left = self.channel
-        # A circuit that itself runs at the mains frequency still does so without its line.
-        same_period = left.is_flow and abs(left.period * hum.frequency - 1) < 0.5
-        if same_period and 0.05 < left.scale / raw.scale < 0.8:
-            self.channel, self._hum = raw, 0.0
+    Each round leaves the attractor thinner, so that the next sees more.
+    """
+    samples, step = channel.values.size, STEP * channel.period
+    times = step * np.arange(2 * fast_length(int(samples / step) // 2 + 2))
+    series, baseline = channel.trace.at(times, [0])[0], Baseline(np.zeros(times.size))
 
-    def take_hum(self, hum: Hum) -> None:
-        self._hum = math.hypot(self._hum, self._take(hum.values))
-        self._hum_frequency = self._hum_frequency or hum.frequency
+    def at_samples(values: Floats) -> Floats:
+        if not values.any():
+            return np.zeros(samples)
+        return np.asarray(Trace(np.pad(values, 1, "edge")).at(np.arange(samples) / step, [1])[0])
 
-    def take_slow(self, slow: Floats) -> None:
-        turn_a_cycle = np.diff(slow).std() * self.channel.period / (2 * np.pi)
-        if turn_a_cycle <= slow.std() / _DRIFT_CYCLES:
-            self._drift = math.hypot(self._drift, self._take(slow))
-        else:
-            self._noise = math.hypot(self._noise, self._take(slow))
-
-    def interference(self, rate_hz: float | None) -> Interference:
-        hum, drift, noise = (
-            rms / self.channel.scale for rms in (self._hum, self._drift, self._noise)
-        )
-        return Interference(
-            hum, self._hum_frequency * rate_hz if hum and rate_hz else None, drift, noise
-        )
-
-    def _take(self, added: Floats) -> float:
-        rms = float(added.std() * self.channel.scale)
-        self.channel = self.channel.without(added)
-        self.__dict__.pop("twins", None)
-        return rms
+    for _ in range(_MOST_ROUNDS):
+        if (misfit := Misfit.of(series)) is None:
+            break
+        excess, before = Excess.of(series, misfit), series
+        stray = excess.values
+        if not lines and (line := strongest_line(stray, 1 / STEP)):
+            lines = [line / step]
+        if hum.frequency or find_hum(stray, [line * step for line in lines]).frequency:
+            # The sum with 0 marks the gaps, at which the hum's phase starts anew.
+            last, hum = hum, find_hum(hum.values + at_samples(stray) + 0 * channel.values, lines)
+            series = series - np.nan_to_num(Trace(hum.values - last.values).at(times, [0])[0])
+            excess = Excess.of(series, misfit)
+        taken, baseline = baseline.values, excess.baseline(baseline.values)
+        series = series + taken - baseline.values
+        if np.nanstd(series - before) < FAINTEST:
+            break
+    if baseline.error > _MOST_ERROR:
+        return hum, Baseline(np.zeros(samples))
+    return hum, baseline._replace(values=at_samples(baseline.values))

@@ -12,11 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .gaps import LONGEST_BRIDGE
+from .misfit import FAINTEST
 from .spectrum import hann
 
 MAINS_HZ = (50.0, 60.0)
-FAINTEST = 0.002
-"""Less interference changes no result."""
 _TOLERANCE = 0.015
 # The mains frequency wanders, so each piece of about this many cycles is fitted by itself.
 _PIECE_CYCLES, _FEWEST_CYCLES = 100, 6
@@ -30,17 +29,18 @@ _HARMONICS = 20
 class Hum(NamedTuple):
     values: NDArray[np.float64]
     frequency: float
+    """0 if there is no hum."""
 
 
-def find_hum(values: NDArray[np.float64], frequencies: Sequence[float]) -> Hum | None:
+def find_hum(values: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
     """Fit the strongest line near one of the frequencies, and its harmonics."""
-    if max(frequencies) > 0.4:
-        return None
     hum, found = np.zeros(values.size), []
+    if max(frequencies, default=1) > 0.4:
+        return Hum(hum, 0.0)
     for piece in _pieces(values, min(frequencies)):
         hum[piece], frequency = _fit(values[piece], frequencies)
         found += [frequency] * bool(frequency)
-    return Hum(hum, float(np.median(found))) if found else None
+    return Hum(hum, float(np.median(found)) if found else 0.0)
 
 
 def _pieces(values: NDArray[np.float64], frequency: float) -> Iterator[slice]:
@@ -57,7 +57,7 @@ def _pieces(values: NDArray[np.float64], frequency: float) -> Iterator[slice]:
 def strongest_line(values: NDArray[np.float64], period: float) -> float | None:
     """Return the strongest frequency well below the channel's own, if it is a narrow line."""
     piece = values[: round(2000 * period)]
-    amplitudes = _amplitudes(piece, _taper(piece))
+    amplitudes = _amplitudes(_tapered(piece))
     # A drift or the channel's own broad content can be stronger, but is as strong a few bins on.
     slow = amplitudes[: round(piece.size / period / 5) + 4]
     heights = (slow[4:-4] - np.maximum(slow[:-8], slow[8:]))[_FEWEST_CYCLES - 4 :]
@@ -68,32 +68,45 @@ def strongest_line(values: NDArray[np.float64], period: float) -> float | None:
 
 
 def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
-    count, taper = piece.size, _taper(piece)
-    amplitudes, hum = _amplitudes(piece, taper), np.zeros(count)
+    count, weighted = piece.size, _tapered(piece)
+    amplitudes = _amplitudes(weighted)
     lines = (_line_near(amplitudes, f * count, _TOLERANCE * f * count) for f in frequencies)
     place = max(filter(None, lines), key=lambda at: amplitudes[round(at)], default=None)
     if place is None:
-        return Hum(hum, 0.0)
-    turn = np.exp(2j * np.pi * place / count * np.arange(count))
-    wave, weighted = np.ones(count, complex), 2 * np.nan_to_num(piece) * taper
+        return Hum(np.zeros(count), 0.0)
+    harmonics = []
     for harmonic in range(1, min(_HARMONICS, int((amplitudes.size - 3) / place)) + 1):
-        wave *= turn
         proof = _LOW_HARMONIC_LINE if harmonic <= _LOW_HARMONICS else _LINE
-        line = _line_near(amplitudes, harmonic * place, 0, proof)
+        line = _line_near(amplitudes, harmonic * place, 0.5, proof)
         # A line that outgrows the fundamental is the circuit's own.
         if line and amplitudes[round(line)] <= amplitudes[round(place)]:
-            hum += (np.sum(weighted * wave.conj()) * wave).real
-    return Hum(hum, place / count)
+            harmonics.append(harmonic)
+    return Hum(_sines(weighted, np.array(harmonics) * place / count), place / count)
 
 
-def _taper(piece: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Weights that sum to 1, and keep the circuit's own strong lines from leaking into a fit."""
-    taper = np.where(np.isnan(piece), 0, hann(piece.size))
-    return np.asarray(taper / max(taper.sum(), 1))
+def _sines(weighted: NDArray[np.float64], frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Add up the sines of these frequencies that tapered samples hold."""
+    # With the samples in a square, each wave is a row's turn times a column's: few exponentials.
+    side = math.isqrt(weighted.size) + 1
+    square = np.pad(weighted, (0, side**2 - weighted.size)).reshape(side, side)
+    phases = 2j * np.pi * np.outer(frequencies, np.arange(side))
+    rows, columns = np.exp(side * phases), np.exp(phases)
+    parts = np.vstack([columns.real, columns.imag])
+    real, imaginary = np.split(np.einsum("rc,hc->hr", square, parts), 2)
+    rows *= 2 * np.sum((real - 1j * imaginary) * rows.conj(), axis=1, keepdims=True)
+    return np.einsum("hr,hc->rc", np.vstack([rows.real, -rows.imag]), parts).ravel()[
+        : weighted.size
+    ]
 
 
-def _amplitudes(piece: NDArray[np.float64], taper: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(math.sqrt(2) * np.abs(np.fft.rfft(np.nan_to_num(piece) * taper)))
+def _tapered(piece: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Apply weights that sum to 1, and keep the circuit's strong lines from leaking into a fit."""
+    taper, gaps = hann(piece.size), np.isnan(piece)
+    return np.where(gaps, 0, piece * taper) / max(taper.sum() - taper[gaps].sum(), 1)
+
+
+def _amplitudes(weighted: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(math.sqrt(2) * np.abs(np.fft.rfft(weighted)))
 
 
 def _line_near(
@@ -108,4 +121,4 @@ def _line_near(
         return None
     # Exact for a sine under a Hann window.
     found = top + 2 * (after - before) / (before + 2 * peak + after)
-    return float(found) if abs(found - place) <= max(reach, 0.5) else None
+    return float(found) if abs(found - place) <= max(reach, 0.2) else None

@@ -34,12 +34,8 @@ def without_hum(signals: Signals, rate_hz: float) -> Signals:
     hums = []
     for channel in signals.values:
         standard, _, scale = standardized_with_scale(channel)
-        hum = find_hum(standard, [hz / rate_hz for hz in MAINS_HZ])
-        hums.append(None if hum is None else scale * hum.values)
-    if all(hum is None for hum in hums):
-        return signals
-    cleaned = [x if hum is None else x - hum for x, hum in zip(signals.values, hums, strict=True)]
-    return replace(signals, values=np.array(cleaned))
+        hums.append(scale * find_hum(standard, [hz / rate_hz for hz in MAINS_HZ]).values)
+    return replace(signals, values=signals.values - hums) if np.any(hums) else signals
 
 
 def require_whole_peaks(signals: Signals) -> None:
