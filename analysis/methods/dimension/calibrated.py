@@ -5,7 +5,6 @@ smooth function of them and of whatever drives it. A neighbourhood is false if i
 scatter once that function is fitted. docs/method.md gives the reasons for each part.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
-from ..signal.trace import complete
+from ..signal.trace import complete, spread_times
 from ..signal.waveform import Waveform
 from .growth import FEWEST_PAIRS, Dimensions, false_fraction
 from .subspace_result import FalseFraction
@@ -123,7 +122,7 @@ class CalibratedTest:
         times, rows = times[whole], rows.compress(whole, axis=1)
         if times.size < FEWEST_PAIRS:
             return None
-        asked = np.arange(0, times.size, math.ceil(times.size / queries))
+        asked = spread_times(times.size, queries).astype(np.int64)
         found, distances = k_nearest(
             rows[:dimension].T,
             _NEIGHBORS,

@@ -52,8 +52,10 @@ class ChannelDescription:
 
     @cached_property
     def trace_noise(self) -> float:
-        """What smoothing leaves of that."""
-        return self._recurrences.noise(smoothed=True) if self._recurrences else 0.0
+        """What smoothing leaves of that, and what cleaning has left of a baseline."""
+        if not (found := self._recurrences):
+            return 0.0
+        return math.hypot(found.noise(smoothed=True), found.channel.residue)
 
     @property
     def motion(self) -> Motion | None:

@@ -66,9 +66,8 @@ def classify(
     length, long = _best_length(scatters, resolution), run.times.size >= LONG_CYCLES
     scatter = scatters[length - 1]
     forecasts = forecast_peaks(run, length)
-    sensitive = bool(forecasts.nonlinear and forecasts.sensitive)
-    # Chaos in narrow bands is too faint for forecasts of the signal, but plain in its peaks.
-    if sensitive and 0.7 * resolution < scatter < _NEAR_REPEAT:
+    # Under the resolution, the sampling's beat with a cycle can pass for a return map.
+    if forecasts.nonlinear and forecasts.sensitive and scatter > 0.7 * resolution:
         return Motion("chaotic", sensitive=True), peaks
     disturbance = _DISTURBANCE * min(1, run.times.size / LONG_CYCLES) / np.sqrt(lengths)
     if (close := lengths[scatters < np.hypot(resolution, disturbance)]).size:
@@ -80,16 +79,13 @@ def classify(
         ), peaks
     if long and forecasts.far < _FORESEEN and not forecasts.sensitive:
         return Motion("quasi-periodic"), peaks
-    repeat_samples = length * (run.intervals.mean() if run.intervals.size else channel.period)
-    agree = sensitive and channel.is_flow
-    shared = recurrences.share_errors(repeat_samples, peaks_agree=agree) if recurrences else None
-    if shared is None:
+    # Chaos of many dimensions, or with few peaks, can still show in the signal between them.
+    nonlinear = recurrences.is_nonlinear() if recurrences else None
+    if nonlinear is None:
         return None, peaks
-    return (
-        Motion("chaotic", sensitive=sensitive)
-        if shared
-        else Motion("noise-like", proven=channel.cycles >= LONG_CYCLES)
-    ), peaks
+    if nonlinear and not forecasts.near > 1.5 * forecasts.linear:
+        return Motion("chaotic"), peaks
+    return Motion("noise-like", proven=channel.cycles >= LONG_CYCLES), peaks
 
 
 def reconciled(

@@ -12,8 +12,9 @@ from ..search.neighbors import k_nearest
 from .peaks import FEWEST_PEAKS, LONGEST_REPEAT, Peaks
 from .trace import spread_times
 
-_MOST_PEAKS, _QUERIES, _NEIGHBORS = 2000, 500, 3
-_MEMORY = 16
+_MOST_PEAKS, _QUERIES, _NEIGHBORS = 2000, 500, 2
+# How many peaks the linear forecast looks back, and how many a close return may have to match.
+_MEMORY, _MATCHED = 16, (1, 2, 4)
 
 
 class PeakForecasts(NamedTuple):
@@ -29,8 +30,8 @@ class PeakForecasts(NamedTuple):
 
     @property
     def nonlinear(self) -> bool:
-        """The margin is three standard errors of the ratio, and what a curved sensor can bring."""
-        return self.near < self.linear * (0.85 - 1.7 / math.sqrt(max(self.peaks, 1)))
+        """Noise gives a ratio near 1. The margin is for a curved sensor, and for chance."""
+        return self.near < self.linear * (0.78 - 1 / math.sqrt(max(self.peaks, 1)))
 
     @property
     def sensitive(self) -> bool:
@@ -48,13 +49,16 @@ def forecast_peaks(run: Peaks, repeat: int) -> PeakForecasts:
     memory = min(max(_MEMORY, 2 * repeat), heights.size // 6, LONGEST_REPEAT // 2)
     # Filtered noise is linear in its heights, and through a curved sensor more so in its ranks.
     linear = min(_linear_error(values, ranks, memory) for values in (heights, ranks))
-    past, ranks, times = sliding_window_view(ranks[:-1], memory).T, ranks[memory:], times[memory:]
+    back = max(_MATCHED)
+    past, ranks, times = sliding_window_view(ranks[:-1], back), ranks[back:], times[back:]
 
     # An even stride could keep step with the bands of the chaos, and ask about one band only.
     asked = spread_times(ranks.size, _QUERIES).astype(np.int64)
     # Narrow-band noise resembles itself for many cycles, which must not pass for a return.
     apart = ranks.size // 20
-    searches = (k_nearest(past[-m:].T, _NEIGHBORS, theiler=apart, queries=asked)[0] for m in (2, 4))
+    searches = (
+        k_nearest(past[:, -m:], _NEIGHBORS, theiler=apart, queries=asked)[0] for m in _MATCHED
+    )
     found = min(searches, key=lambda found: _error(ranks, asked, found))
     # Going on by time, not by count, passes over small peaks that only one of a pair has.
     later = np.minimum(asked + ranks.size // 5, ranks.size - 1)

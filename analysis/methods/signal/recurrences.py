@@ -2,15 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
-from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE, probe
-from .trace import Trace, complete
+from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE
+from .trace import Trace, complete, spread_times
 from .waveform import Waveform
 
 _STATES, _QUERIES, _NEIGHBORS, _COORDINATES = 8000, 500, 4, 5
@@ -19,24 +18,21 @@ _MEMORY, _HORIZONS = 16, np.array([1, 2, 4, 8])
 SPAN_DELAYS = _MEMORY + int(_HORIZONS[-1])
 # The correlation of neighbours' errors that filtered noise does not reach, chance aside.
 _SHARED = 0.3
-# Dissipative chaos run backward lies at least 1.35 times as far from itself; noise, 0.9 to 1.1.
-_IRREVERSIBLE, _REVERSED_STATES = 1.2, 200
-# Without that sign, as in chaos that conserves energy, the correlation must be beyond doubt.
-_BEYOND_DOUBT, _WITH_THE_PEAKS = 0.88, 0.7
+# Run backward, dissipative chaos lies farther than this from itself; noise gives 0.9 to 1.1.
+_IRREVERSIBLE = 1.2
 _RIDGE = 0.003
-_NORMAL_SCORES = np.array([NormalDist().inv_cdf(rank / 66) for rank in range(1, 66)])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Recurrences:
     channel: Waveform
     times: NDArray[np.float64]
-    groups: NDArray[np.intp]
+    states: NDArray[np.float64]
+    """A column for each of the times."""
+    groups: NDArray[np.int64]
     """Positions in `times`, by columns: a moment, then its nearest neighbours."""
-    past: NDArray[np.float64]
-    future: NDArray[np.float64]
-    irreversibility: float
-    """How many times farther from the record's states a state lies when it is run backward."""
+    distances: NDArray[np.float64]
+    """From each of those moments to its nearest."""
 
     def noise(self, *, smoothed: bool) -> float:
         """Return the rms noise on the channel's samples, or on its smoothed trace.
@@ -54,90 +50,59 @@ class Recurrences:
         sizes = np.abs(fitted(weights[None], (here - there)[:, complete(here, there)]))
         return MEDIAN_TO_SIGMA * float(np.median(sizes)) / math.sqrt(2) if sizes.size else 0.0
 
-    def share_errors(self, repeat_samples: float, *, peaks_agree: bool) -> bool | None:
+    def is_nonlinear(self) -> bool | None:
         """Say whether neighbours share the errors of the best linear forecast.
 
-        No filtered noise can, since those errors are independent of its past. `None` means that
-        gaps leave too little to tell.
+        No filtered noise can, since those errors are independent of its past. Noise through a
+        curved sensor can, but it looks the same backward. `None` if gaps leave too little to tell.
         """
-        # Lines in the spectrum outlast the forecast's memory, so it is also given the last repeat.
-        ahead = self.channel.own_delay * _HORIZONS
-        lag = repeat_samples * math.ceil(ahead[-1] / repeat_samples)
-        past = np.vstack([self.past, self.channel.trace.at(self.times, ahead - lag)])
-        if not _is_enough(past, self.future):
+        channel, delay = self.channel, self.channel.own_delay
+        # Each moment counts once in the fit, however often it is a neighbour.
+        rows, groups = np.unique(self.groups, return_inverse=True)
+        past = channel.trace.at(self.times[rows], -delay * np.arange(_MEMORY))
+        future = channel.trace.at(self.times[rows], delay * _HORIZONS)
+        past, known = np.vstack([past, np.ones(rows.size)]), complete(past, future)
+        groups = groups.reshape(self.groups.shape)
+        groups = groups[:, known[groups[0]] & known[groups[1:]].any(axis=0)]
+        if np.count_nonzero(known) < 8 * _MEMORY or not groups.size:
             return None
-        shared = self._correlate(past, self.future)
-        # Noise through a sensor that is not linear can. Normal scores undo that unless it clips
-        # or rectifies, and even then the noise looks the same backward.
-        scores = self._correlate(*_normal_scores(self.channel, past, self.future))
-        needed = _SHARED + 1 / math.sqrt(self.channel.cycles)
-        if self.irreversibility < _IRREVERSIBLE:
-            needed = _WITH_THE_PEAKS if peaks_agree else _BEYOND_DOUBT
-        return bool(np.minimum(shared, scores).max() > needed)
-
-    def _correlate(
-        self, past: NDArray[np.float64], future: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
-        """For each horizon, say how a moment's errors correlate with its neighbours'."""
-        errors = _linear_errors(past, future)[:, self.groups]
-        known = ~np.isnan(errors[:, 0]) & ~np.isnan(errors[:, 1:]).all(axis=1)
-        own, theirs = np.where(known, errors[:, 0], 0), known * np.nansum(errors[:, 1:], axis=1)
-        counts = np.maximum(known.sum(axis=1), 1)
-        own, theirs = (x - known * (x.sum(axis=1) / counts)[:, None] for x in (own, theirs))
+        errors = future - fitted(fit(past[:, known], future[:, known], ridge=_RIDGE), past)
+        own, theirs = errors[:, groups[0]], np.nansum(errors[:, groups[1:]], axis=1)
         # Errors as small as the fit's own ridge are of its making, and are no structure.
-        power = np.sum(own**2, axis=1) + counts * (2 * _RIDGE) ** 2
-        products = np.sum(own * theirs, axis=1)
-        return np.asarray(products / np.sqrt(power * np.sum(theirs**2, axis=1) + 1e-30))
+        scales = np.hypot(own.std(axis=1), 2 * _RIDGE) * theirs.std(axis=1) + 1e-30
+        shared = np.mean((own - own.mean(axis=1, keepdims=True)) * theirs, axis=1) / scales
+        return shared.max() > _SHARED + 1 / math.sqrt(channel.cycles) and self._is_irreversible()
+
+    def _is_irreversible(self) -> bool:
+        asked, count = self.groups[0, ::2], self.times.size
+        found, distances = k_nearest(
+            np.hstack([self.states, self.states[::-1, asked]]).T,
+            _NEIGHBORS,
+            theiler=_apart(self.channel),
+            times=np.r_[self.times, self.times[asked]].astype(np.int64),
+            queries=count + np.arange(asked.size),
+        )
+        backward = np.where((found >= 0) & (found < count), distances, np.inf).min(axis=1)
+        return bool(np.median(backward) > _IRREVERSIBLE * np.median(self.distances))
 
 
 def find_recurrences(channel: Waveform) -> Recurrences | None:
     """Return `None` if the channel has too few distinct states, for gaps or coarse steps."""
-    delay, times = channel.own_delay, channel.times(_STATES)
-    states = channel.trace.at(times, -delay * np.arange(_COORDINATES))
-    whole = complete(states) & (times >= _MEMORY * delay)
+    times = channel.times(_STATES)
+    states = channel.trace.at(times, -channel.own_delay * np.arange(_COORDINATES))
+    whole = complete(states)
     times, states = times[whole], states.compress(whole, axis=1)
     if times.size <= _NEIGHBORS:
         return None
-    queries = np.arange(0, times.size, max(1, times.size // _QUERIES))
-    # Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence.
-    apart = math.ceil(channel.period * np.clip(channel.cycles / 10, 3, 50))
-    flipped = np.arange(0, times.size, max(1, times.size // _REVERSED_STATES))
+    asked = spread_times(times.size, _QUERIES).astype(np.int64)
     found, distances = k_nearest(
-        np.hstack([states, states[::-1, flipped]]).T,
-        _NEIGHBORS,
-        theiler=apart,
-        times=np.r_[times, times[flipped]].astype(np.int64),
-        queries=np.r_[queries, times.size + np.arange(flipped.size)],
+        states.T, _NEIGHBORS, theiler=_apart(channel), times=times.astype(np.int64), queries=asked
     )
-    real = (found >= 0) & (found < times.size)
-    nearest = np.where(real, distances, np.inf).min(axis=1)
-    forward, backward = (float(np.median(part)) for part in np.split(nearest, [queries.size]))
-    members = np.vstack([queries, found[: queries.size].T])[:, real[: queries.size].all(axis=1)]
-    # Each moment counts once in a fit, however often it is a neighbour.
-    rows, groups = np.unique(members, return_inverse=True)
-    past = channel.trace.at(times[rows], -delay * np.arange(_MEMORY))
-    future = channel.trace.at(times[rows], delay * _HORIZONS)
-    if not _is_enough(past, future):
-        return None
-    groups = groups.reshape(members.shape)
-    return Recurrences(channel, times[rows], groups, past, future, backward / forward)
+    full = found[:, -1] >= 0
+    groups = np.vstack([asked, found.T])[:, full]
+    return Recurrences(channel, times, states, groups, distances[full, 0]) if full.any() else None
 
 
-def _is_enough(past: NDArray[np.float64], future: NDArray[np.float64]) -> bool:
-    return bool(np.count_nonzero(complete(past, future)) >= 8 * _MEMORY)
-
-
-def _normal_scores(channel: Waveform, *blocks: NDArray[np.float64]) -> list[NDArray[np.float64]]:
-    sample = probe(channel.trace.values)
-    levels = sample[(np.linspace(0.002, 0.998, _NORMAL_SCORES.size) * sample.size).astype(int)]
-    # Reading an even table is several times quicker than searching the levels for each value.
-    grid, step = np.linspace(levels[0], levels[-1], 2048, retstep=True)
-    table = Trace(np.interp(grid, levels, _NORMAL_SCORES))
-    places = (np.clip((block - grid[0]) / max(step, 1e-12), 1, grid.size - 3) for block in blocks)
-    return [table.at(place.ravel(), [0]).reshape(place.shape) for place in places]
-
-
-def _linear_errors(past: NDArray[np.float64], future: NDArray[np.float64]) -> NDArray[np.float64]:
-    inputs, known = np.vstack([past, np.ones(past.shape[1])]), complete(past, future)
-    weights = fit(inputs.compress(known, axis=1), future.compress(known, axis=1), ridge=_RIDGE)
-    return future - fitted(weights, inputs)
+def _apart(channel: Waveform) -> int:
+    """Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence."""
+    return math.ceil(channel.period * np.clip(channel.cycles / 10, 3, 50))
