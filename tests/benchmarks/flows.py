@@ -17,9 +17,9 @@ from twinscope.daq import Digitizer
 _STRIDE = SAMPLES_A_CYCLE // 30
 
 
-def recordings(orbit):
-    """Give the first variable at 30 samples a cycle: clean, and as two instruments would."""
-    clean = orbit.states[0, ::_STRIDE]
+def recordings(orbit, variable=1):
+    """Give one variable at 30 samples a cycle: clean, and as two instruments would."""
+    clean = orbit.states[variable - 1, ::_STRIDE]
     volts = 4 * (clean - clean.mean()) / np.abs(clean - clean.mean()).max()
     bench = Digitizer()
     noise = np.random.default_rng(0).normal(0, bench.noise_v, volts.size)
@@ -94,12 +94,13 @@ def main():
     arguments.add_argument(
         "--peers", action="store_true", help="score neurokit2 too, on the clean signals"
     )
+    arguments.add_argument("--variable", type=int, default=1, choices=(1, 2, 3), help="to record")
     arguments.add_argument("--list", action="store_true", help="list the misses")
     given = arguments.parse_args()
     chosen = [orbit for orbit in orbits() if orbit.part == given.part][: 3 if given.quick else None]
     counts = defaultdict(Counter)
     for orbit in chosen:
-        for recording, signal in recordings(orbit):
+        for recording, signal in recordings(orbit, given.variable):
             peers = given.peers and recording == "clean"
             misses = score(orbit, signal, counts[recording, family(orbit)], peers=peers)
             for miss in filter(None, misses if given.list else ()):

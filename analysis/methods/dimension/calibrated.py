@@ -5,9 +5,10 @@ smooth function of them and of whatever drives it. A neighbourhood is false if i
 scatter once that function is fitted. docs/method.md gives the reasons for each part.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -36,10 +37,10 @@ _CURVATURE, _LEAST_SCATTER, _MOST_NOISE = 0.1, 0.01, 0.25
 
 @dataclass(frozen=True, slots=True, eq=False)
 class _Neighborhoods:
-    """Arrays of shape (neighbourhoods, neighbours, ...)."""
+    """Blocks of shape (variables, neighbourhoods, neighbours)."""
 
     times: Floats
-    """Of each neighbour's last coordinate."""
+    """Of each neighbour's last coordinate, in the shape of one variable."""
     radii: Floats
     terms: Floats
     """Those of a quadratic in the channel's own coordinates."""
@@ -49,10 +50,10 @@ class _Neighborhoods:
     def scatter(self, drives: Floats | None) -> tuple[Floats, Floats]:
         """Give the rms that the fit leaves in each; then the same with the earlier coordinates."""
         blocks = [self.terms, self.earlier_and_next]
-        columns = np.concatenate(blocks if drives is None else [drives, *blocks], axis=2)
-        count = columns.shape[2]
-        # The last row of a Cholesky factor holds what each column adds to the fit of the last.
-        gram = columns.mT @ columns + 1e-10 * np.eye(count)
+        rows = np.concatenate(blocks if drives is None else [drives, *blocks]).swapaxes(0, 1)
+        count = rows.shape[1]
+        # The last row of a Cholesky factor holds what each variable adds to the fit of the last.
+        gram = rows @ rows.mT + 1e-10 * np.eye(count)
         squares = np.linalg.cholesky(gram)[:, -1, -1 - _EARLIER.size :] ** 2
         spare = _NEIGHBORS - count + 1
         return np.sqrt(squares.sum(axis=1) / (spare + _EARLIER.size)), np.sqrt(
@@ -76,9 +77,15 @@ class CalibratedTest:
 
     def is_driven(self, channel: int, dimensions: Dimensions) -> bool:
         """Say whether partners account for much of what the channel alone would leave open."""
-        alone = self._scatter(channel, {channel: dimensions[channel]}, _QUERIES[0])
-        together = self._scatter(channel, dimensions, _QUERIES[0])
-        return bool(alone and together and np.median(alone[0]) > _DRIVEN * np.median(together[0]))
+        for queries in _QUERIES:
+            alone = self._scatter(channel, {channel: dimensions[channel]}, queries)
+            together = self._scatter(channel, dimensions, queries)
+            if not (alone and together):
+                return False
+            ratio = float(np.median(alone[0]) / np.median(together[0]))
+            if abs(ratio - _DRIVEN) > 3 / math.sqrt(queries):
+                break
+        return ratio > _DRIVEN
 
     def _measure(self, channel: int, dimensions: Dimensions) -> FalseFraction | None:
         for queries in _QUERIES:
@@ -134,15 +141,13 @@ class CalibratedTest:
         if 2 * np.count_nonzero(full) < asked.size:
             return None
         asked, found, radii = asked[full], found[full], distances[full, -1]
-        apart = np.ascontiguousarray(rows.T).take(found, axis=0) - rows.T[asked, None]
-        own = apart[:, :, :dimension]
+        apart = rows.take(found, axis=1) - rows[:, asked, None]
         # The first, middle and last coordinates carry most of the curvature.
-        bent = own[:, :, np.unique([0, dimension // 2, dimension - 1])]
-        first, second = np.triu_indices(bent.shape[2])
-        squares = bent[:, :, first] * bent[:, :, second] / radii[:, None, None]
-        terms = np.concatenate([np.ones((*found.shape, 1)), own, squares], axis=2)
+        bent = apart[sorted({0, dimension // 2, dimension - 1})] / np.sqrt(radii)[:, None]
+        squares = (a * b for a, b in combinations_with_replacement(bent, 2))
+        terms = np.stack([np.ones(found.shape), *apart[:dimension], *squares])
         last = times[found] + delay * (dimension - 1)
-        return _Neighborhoods(last, radii, terms, apart[:, :, dimension:], asked.size / times.size)
+        return _Neighborhoods(last, radii, terms, apart[dimension:], asked.size / times.size)
 
     def _drives(
         self, around: _Neighborhoods, channel: int, dimensions: Dimensions
@@ -159,21 +164,22 @@ class CalibratedTest:
         ]
         if len(partners) <= 1:
             return partners[0] if partners else None
-        basis = np.linalg.qr(around.terms)[0]
-        columns = np.concatenate([*partners, around.earlier_and_next[:, :, -1:]], axis=2)
-        left = columns - basis @ (basis.mT @ columns)
+        basis = np.linalg.qr(around.terms.transpose(1, 2, 0))[0]
+        block = np.concatenate([*partners, around.earlier_and_next[-1:]])
+        left = block - (block.swapaxes(0, 1) @ basis @ basis.mT).swapaxes(0, 1)
         # Each neighbourhood counts alike, however wide its scatter.
-        left /= np.maximum(left[:, :, -1:].std(axis=1, keepdims=True), _LEAST_SCATTER)
-        rows = left.reshape(-1, left.shape[2]).T
+        left /= np.maximum(left[-1].std(axis=1, keepdims=True), _LEAST_SCATTER)
+        rows = left.reshape(len(left), -1)
         weights = fit(rows[:-1], rows[-1:], ridge=1e-3)
-        edges = np.cumsum([0, *(partner.shape[2] for partner in partners)])
+        edges = np.cumsum([0, *map(len, partners)])
         parts = (fitted(weights[:, a:b], rows[a:b]) for a, b in pairwise(edges))
         strongest = partners[int(np.argmax([part.std() for part in parts]))]
-        return np.concatenate([strongest, columns[:, :, :-1] @ weights.T], axis=2)
+        return np.concatenate([strongest, np.einsum("tv,vnk->tnk", weights, block[:-1])])
 
     def _latest(self, channel: int, dimension: int, times: Floats) -> Floats:
         waveform = self.channels[channel]
         # A flow drives during the step ahead too, and a map only at its start.
         delays = 0.5 * waveform.is_flow - np.arange(min(dimension, _PARTNER_COORDINATES))
         offsets = waveform.delay.samples * delays
-        return np.nan_to_num(waveform.trace.at(times.ravel(), offsets)).T.reshape(*times.shape, -1)
+        latest = waveform.trace.at(times.ravel(), offsets).reshape(-1, *times.shape)
+        return np.where(np.isnan(latest), 0, latest)

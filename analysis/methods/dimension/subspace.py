@@ -91,7 +91,7 @@ def subspace_dimensions(
         doubts: tuple[str, ...] = ()
         if found:
             own = fractal.get(c, math.nan)
-            doubts = (*found.doubts, *doubts_of_record(channel, active[c], motion, own))
+            doubts = found.doubts + doubts_of_record(channel, active[c], motion, own, found.set_by)
         return ChannelDimension(
             name=channel.name,
             dimension=found and found.dimension,

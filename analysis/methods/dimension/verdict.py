@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ..signal.delay import is_nearly_a_map
 from ..signal.description import ChannelDescription
 from ..signal.motion import Motion
 from ..signal.waveform import Waveform
@@ -22,7 +23,7 @@ THINNEST_FLOW = 1.7
 _FIRM_CYCLES = 100
 _FIRM_CLIPPING = 0.01
 _FIRM_SAMPLES_A_CYCLE = 6
-_FIRM_STEP, _FIRM_NOISE = 0.15, 0.12
+_FIRM_STEP, _FIRM_NOISE, _FIRM_MAP_NOISE = 0.15, 0.12, 0.05
 
 
 class Verdict(NamedTuple):
@@ -81,6 +82,7 @@ def doubts_of_record(
     channel: Waveform,
     motion: Motion | None,
     fractal_dimension: float,
+    set_by: SetBy,
 ) -> tuple[str, ...]:
     """Say what in the way that a channel was recorded could have changed its dimension."""
     periodic = motion is not None and motion.kind == "periodic"
@@ -94,6 +96,12 @@ def doubts_of_record(
         ),
         "much of it is noise, or an oscillation that is sampled too slowly": (
             channel.is_flow and (description.noise or 0) > _FIRM_NOISE
+        ),
+        "its noise could hide a weak further dimension": (
+            not channel.is_flow and not periodic and (description.noise or 0) > _FIRM_MAP_NOISE
+        ),
+        "its samples lie so far apart that it could be a map, which needs fewer": (
+            set_by == "chaos" and is_nearly_a_map(channel.values)
         ),
         "sampled too coarsely, in few steps of the converter; narrow the range": (
             channel.is_flow and channel.step > _FIRM_STEP and not periodic

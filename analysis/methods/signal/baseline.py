@@ -9,25 +9,44 @@ Series have a value at every `STEP` of the channel's cycle, and spectra are cosi
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .misfit import FAINTEST, STEP, Floats, Misfit
+from ..search.neighbors import k_nearest
+from .cosines import from_cosines, to_cosines
+from .misfit import FAINTEST, STEP, Floats, Misfit, whole_stretches
 
 # In the channel's cycles. The misfit above it gives the white floor.
 _HIGHEST = 0.6
-# An octave of n cosines holds an addition from _PROOF (1 + _CHANCE / √n) times the floor. Clean
-# flows reach 1.6 times. Once one octave does, the others need only this share of that.
+# An octave of n cosines holds an addition from _PROOF (1 + _CHANCE / √n) times the floor. Once
+# one octave does, the others need only this share of that.
 _PROOF, _CHANCE, _ONCE_FOUND = 2, 6, 0.3
-_ITERATIONS = 4
+_ITERATIONS, _STRETCHES = 4, 4000
+# In standard deviations. If no more is known of a baseline, it may be the flow's own slow content.
+_MOST_ERROR = 0.05
+_CLOSER = 0.9
 
 
 class Baseline(NamedTuple):
     values: Floats
     error: float = 0.0
     """The rms by which it is expected to miss."""
+
+    def was_added(self, cleaned: Floats) -> bool:
+        """Say whether it is known well, and the flow's close returns are closer without it."""
+        return 0 < self.error <= _MOST_ERROR and (
+            _close_return(cleaned) < _CLOSER * _close_return(cleaned + self.values)
+        )
+
+
+def _close_return(series: Floats) -> float:
+    """Return how near a stretch often comes to one that is far away in time."""
+    starts, stretches = whole_stretches(series, _STRETCHES)
+    asked = np.arange(0, starts.size, 8)
+    _, distances = k_nearest(stretches, 1, theiler=series.size // 10, times=starts, queries=asked)
+    return float(np.quantile(distances, 0.25))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,21 +58,21 @@ class Excess:
     pulls: Floats
 
     @classmethod
-    def of(cls, series: Floats, misfit: Misfit) -> "Excess":
+    def of(cls, series: Floats, misfit: Misfit) -> Self:
         stiffness = misfit.stiffness(np.arange(series.size) / (2 * series.size))
-        return cls(misfit, stiffness, _cosines(misfit.pull(series)) / misfit.share_seen)
+        return cls(misfit, stiffness, to_cosines(misfit.pull(series)) / misfit.share_seen)
 
     @property
     def values(self) -> Floats:
         """A noisy estimate at every frequency, from which narrow lines can be picked."""
-        return _series(self.pulls / self.stiffness)
+        return from_cosines(self.pulls / self.stiffness)
 
     def baseline(self, taken: Floats) -> Baseline:
         """Estimate the whole baseline, given what has already been `taken` out of the series."""
         size, known = taken.size, taken.any()
         top = round(2 * size * _HIGHEST * STEP)
         floor = float(np.mean(self.pulls[top:] ** 2 / self.stiffness[top:])) + 1e-12
-        before = _cosines(taken) if known else np.zeros(size)
+        before = to_cosines(taken) if known else np.zeros(size)
         whitened = (before + self.pulls / self.stiffness) ** 2 * self.stiffness / floor
         heights, counts = _octave_means(whitened, top)
         proof = _PROOF * (1 + _CHANCE / np.sqrt(counts)) * (_ONCE_FOUND if known else 1)
@@ -65,7 +84,7 @@ class Excess:
         error = math.sqrt(np.sum(floor / stiffness / (1 + 1 / ratios)) / size)
         return Baseline(self._filtered(bins, stiffness / ratios, before), error)
 
-    def _filtered(self, bins: np.ndarray, penalties: Floats, before: Floats) -> Floats:
+    def _filtered(self, bins: NDArray[np.intp], penalties: Floats, before: Floats) -> Floats:
         """Minimise the misfit plus the penalties, by conjugate gradients.
 
         The pull at some moments is far more telling than at others, so no plain filter will do.
@@ -74,13 +93,13 @@ class Excess:
         def series(amplitudes: Floats) -> Floats:
             spectrum = np.zeros(before.size)
             spectrum[bins] = amplitudes
-            return _series(spectrum)
+            return from_cosines(spectrum)
 
         found, scales = before[bins], 1 / (self.stiffness[bins] + penalties)
         left = self.pulls[bins] - penalties * found
         direction, length = scales * left, np.sum(scales * left**2)
         for _ in range(_ITERATIONS):
-            response = _cosines(self.misfit.pull(series(direction)))[bins] + penalties * direction
+            response = to_cosines(self.misfit.pull(series(direction)))[bins] + penalties * direction
             step = length / (np.sum(direction * response) + 1e-300)
             found, left = found + step * direction, left - step * response
             last, length = length, np.sum(scales * left**2)
@@ -88,32 +107,8 @@ class Excess:
         return series(found)
 
 
-def _octave_means(powers: Floats, count: int) -> tuple[Floats, Floats]:
+def _octave_means(powers: Floats, count: int) -> tuple[Floats, NDArray[np.int64]]:
     """Average the octave around each of the first bins, and say over how many. Bin 0 is a mean."""
     bins, totals = np.arange(count), np.cumsum(powers) - powers[0]
     low, high = (bins / math.sqrt(2)).astype(np.int64), (bins * math.sqrt(2)).astype(np.int64) + 1
     return (totals[high] - totals[low]) / (high - low), high - low
-
-
-def _cosines(series: Floats) -> Floats:
-    """The orthonormal cosine transform (Makhoul 1980), in which a trend makes no jump at the ends.
-
-    SciPy has it, but takes longer to import than a reading takes.
-    """
-    half = np.fft.rfft(np.r_[series[::2], series[::-2]]) * _turns(series.size)
-    return np.r_[half.real, -half.imag[-2:0:-1]]
-
-
-def _series(cosines: Floats) -> Floats:
-    size, middle = cosines.size, cosines.size // 2
-    half = cosines[: middle + 1] - 1j * np.r_[0, cosines[: middle - 1 : -1]]
-    shuffled, series = np.fft.irfft(half / _turns(size)), np.empty(size)
-    series[::2], series[::-2] = shuffled[:middle], shuffled[middle:]
-    return series
-
-
-@lru_cache(maxsize=2)
-def _turns(size: int) -> np.ndarray:
-    turns = math.sqrt(2 / size) * np.exp(-0.5j * np.pi / size * np.arange(size // 2 + 1))
-    turns[0] /= math.sqrt(2)
-    return turns

@@ -16,8 +16,6 @@ _DRIFT_CYCLES = 100
 # Less is taken out without a word, since every bench has some.
 _WORTH_A_REMARK = 0.01
 _MOST_ROUNDS = 4
-# In standard deviations. If no more is known of a baseline, it may be the flow's own slow content.
-_MOST_ERROR = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,21 +46,20 @@ class Interference:
 def conditioned(values: Floats, rate_hz: float | None) -> tuple[Waveform, Interference]:
     """Measure a channel that is not flat, without its hum and its baseline."""
     mains = [hz / rate_hz for hz in MAINS_HZ] if rate_hz else []
-    channel, hum = _without_plain_hum(Waveform.of(values), mains)
-    scale, drift, noise = channel.scale, 0.0, 0.0
-    if channel.is_flow and channel.cycles:
-        first_hum = hum.values
-        hum, baseline = _hidden_additions(channel, hum, mains)
-        if (added := hum.values - first_hum + baseline.values).any():
-            channel = channel.without(added)
-            channel = replace(channel, residue=baseline.error * scale / channel.scale)
-        if rms := float(baseline.values.std()):
-            turns_a_cycle = np.diff(baseline.values).std() / rms * channel.period / (2 * np.pi)
-            drift, noise = (rms, 0.0) if turns_a_cycle <= 1 / _DRIFT_CYCLES else (0.0, rms)
-    to_share = scale / channel.scale
-    hum_hz = hum.frequency * rate_hz if hum.frequency and rate_hz else None
-    hum_rms = float(hum.values.std()) if hum.frequency else 0.0
-    return channel, Interference(hum_rms * to_share, hum_hz, drift * to_share, noise * to_share)
+    channel, first_hum = _without_plain_hum(Waveform.of(values), mains)
+    hum, baseline = _hidden_additions(channel, first_hum, mains)
+    if not (first_hum.frequency or hum.frequency or baseline.error):
+        return channel, Interference()
+    left = channel.without(hum.values - first_hum.values + baseline.values)
+    to_share = channel.scale / left.scale
+    slow = float(baseline.values.std()) * to_share
+    turns_a_cycle = np.diff(baseline.values).std() * to_share * left.period / (2 * np.pi)
+    is_drift = turns_a_cycle <= slow / _DRIFT_CYCLES
+    return replace(left, residue=baseline.error * to_share), Interference(
+        float(hum.values.std()) * to_share,
+        hum.frequency * rate_hz if hum.frequency and rate_hz else None,
+        *((slow, 0.0) if is_drift else (0.0, slow)),
+    )
 
 
 def _without_plain_hum(raw: Waveform, mains: list[float]) -> tuple[Waveform, Hum]:
@@ -84,12 +81,13 @@ def _hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[
     Each round leaves the attractor thinner, so that the next sees more.
     """
     samples, step = channel.values.size, STEP * channel.period
-    times = step * np.arange(2 * fast_length(int(samples / step) // 2 + 2))
+    none = Baseline(np.zeros(samples))
+    if not (channel.is_flow and channel.cycles):
+        return hum, none
+    times = step * np.arange(2 * fast_length(int(samples / step) // 2 + 2), dtype=np.float64)
     series, baseline = channel.trace.at(times, [0])[0], Baseline(np.zeros(times.size))
 
     def at_samples(values: Floats) -> Floats:
-        if not values.any():
-            return np.zeros(samples)
         return np.asarray(Trace(np.pad(values, 1, "edge")).at(np.arange(samples) / step, [1])[0])
 
     for _ in range(_MOST_ROUNDS):
@@ -97,7 +95,8 @@ def _hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[
             break
         excess, before = Excess.of(series, misfit), series
         stray = excess.values
-        if not lines and (line := strongest_line(stray, 1 / STEP)):
+        # What is left of a baseline has an uneven spectrum, in which lines seem to stand.
+        if not (lines or baseline.error) and (line := strongest_line(stray, 1 / STEP)):
             lines = [line / step]
         if hum.frequency or find_hum(stray, [line * step for line in lines]).frequency:
             # The sum with 0 marks the gaps, at which the hum's phase starts anew.
@@ -108,6 +107,6 @@ def _hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[
         series = series + taken - baseline.values
         if np.nanstd(series - before) < FAINTEST:
             break
-    if baseline.error > _MOST_ERROR:
-        return hum, Baseline(np.zeros(samples))
-    return hum, baseline._replace(values=at_samples(baseline.values))
+    if baseline.was_added(series):
+        return hum, Baseline(at_samples(baseline.values), baseline.error)
+    return hum, none

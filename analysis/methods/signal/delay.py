@@ -70,6 +70,11 @@ def cycle_of(values: NDArray[np.float64]) -> tuple[float, bool]:
     return (np.count_nonzero(~np.isnan(values)) / count if count > 1 else math.nan), is_flow
 
 
+def is_nearly_a_map(values: NDArray[np.float64]) -> bool:
+    """Say whether a standardised channel is over half as rough as one that is taken for a map."""
+    return bool(np.mean(np.square(roughness(values))) > (_ROUGH / 2) ** 2)
+
+
 def delay_of(values: NDArray[np.float64], period: float, is_flow: bool) -> Delay:
     """Choose the delay of a standardised channel."""
     if not math.isfinite(period):

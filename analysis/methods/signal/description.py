@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
 
+from ..threads import in_parallel
 from . import refusals
 from .arrays import standardized
 from .conditioning import Interference, conditioned
@@ -19,6 +20,8 @@ from .quality import clipped_fraction, is_flat, without_glitches
 from .recurrences import Recurrences, find_recurrences
 from .refusals import Refusal
 from .waveform import Waveform
+
+_WORTH_THREADS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +122,8 @@ def describe(
     if isinstance(signals, Description):
         return signals
     given = signals_of(signals, rate_hz=rate_hz, names=names, limits=limits)
-    channels = (_describe_channel(given, channel) for channel in range(len(given.values)))
+    apply = in_parallel if given.values.size >= _WORTH_THREADS else map
+    channels = apply(partial(_describe_channel, given), range(len(given.values)))
     return Description(tuple(channels), given.values.shape[1], given.rate_hz)
 
 

@@ -94,9 +94,8 @@ def _sines(weighted: NDArray[np.float64], frequencies: NDArray[np.float64]) -> N
     parts = np.vstack([columns.real, columns.imag])
     real, imaginary = np.split(np.einsum("rc,hc->hr", square, parts), 2)
     rows *= 2 * np.sum((real - 1j * imaginary) * rows.conj(), axis=1, keepdims=True)
-    return np.einsum("hr,hc->rc", np.vstack([rows.real, -rows.imag]), parts).ravel()[
-        : weighted.size
-    ]
+    sines = np.einsum("hr,hc->rc", np.vstack([rows.real, -rows.imag]), parts)
+    return np.ravel(sines)[: weighted.size]
 
 
 def _tapered(piece: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -116,8 +115,11 @@ def _line_near(
     first, last = math.floor(place - reach), min(math.ceil(place + reach), amplitudes.size - 2)
     top = first + int(np.argmax(amplitudes[first : last + 1]))
     before, peak, after = amplitudes[top - 1 : top + 2]
-    around = np.median(amplitudes[max(0, top - _AROUND_BINS) : top + _AROUND_BINS + 1])
-    if peak < max(before, after, FAINTEST, math.sqrt(proof) * around):
+    if peak < max(before, after, FAINTEST):
+        return None
+    # On a slope, such as a drift's spectrum, the higher side is the one to beat.
+    sides = amplitudes[max(0, top - _AROUND_BINS) : top], amplitudes[top + 1 :][:_AROUND_BINS]
+    if peak < math.sqrt(proof) * max(np.sort(side)[(side.size - 1) // 2] for side in sides):
         return None
     # Exact for a sine under a Hann window.
     found = top + 2 * (after - before) / (before + 2 * peak + after)

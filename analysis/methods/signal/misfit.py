@@ -37,10 +37,9 @@ class Misfit:
     @classmethod
     def of(cls, series: Floats) -> Self | None:
         """Fit a series that has a value at every `STEP`; `None` if too little of it is whole."""
-        starts = spread_times(series.size - _COORDINATES, _MEMBERS // 2 << _MOST_SPLITS)
-        sample = series[starts.astype(np.int64)[:, None] + np.arange(_COORDINATES)]
-        sample = sample[~np.isnan(sample).any(axis=1)]
-        whole = series.size * len(sample) // max(starts.size, 1)
+        most = _MEMBERS // 2 << _MOST_SPLITS
+        sample = whole_stretches(series, most)[1]
+        whole = len(sample) * max(series.size, most) // most
         splits = min(_MOST_SPLITS, (min(whole, 2 * len(sample)) // _MEMBERS).bit_length() - 1)
         if splits < 2:
             return None
@@ -67,12 +66,20 @@ class Misfit:
         by_lag = [np.trace(total, lag) * (2 if lag else 1) for lag in range(_COORDINATES)]
         grid = np.linspace(0, 0.5, 257)
         curve = np.cos(2 * np.pi * np.outer(grid, np.arange(_COORDINATES))) @ by_lag
-        return np.interp(frequencies, grid, np.maximum(curve, 1e-9))
+        return np.asarray(np.interp(frequencies, grid, np.maximum(curve, 1e-9)))
 
     @property
     def share_seen(self) -> float:
         """The share of an addition that the cells do not take for part of their own sheet."""
         return float(1 - _COORDINATES / self.counts.mean())
+
+
+def whole_stretches(series: Floats, most: int) -> tuple[NDArray[np.int64], Floats]:
+    """Pick stretches from all over a series, and give the starts and values of those without gaps."""
+    starts = spread_times(series.size - _COORDINATES, most).astype(np.int64)
+    stretches = series[starts[:, None] + np.arange(_COORDINATES)]
+    whole = ~np.isnan(stretches).any(axis=1)
+    return starts[whole], stretches[whole]
 
 
 def _planes(stretches: Floats, splits: int) -> tuple[Floats, Floats]:

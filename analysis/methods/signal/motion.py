@@ -1,11 +1,11 @@
 """Tells periodic, quasi-periodic and chaotic motion from noise.
 
-False neighbours cannot: narrow-band noise has as few of them as chaos has. Three statistics do:
+False neighbours cannot: narrow-band noise has as few of them as chaos has. The peaks can:
 
-- close returns: how nearly the peaks repeat (after Mindlin and Gilmore 1992);
-- nonlinear forecasts: whether like pasts foretell the next peak, or the signal, better than the
-  best linear forecast, which for filtered noise is the best of all (Casdagli 1992);
-- sensitive dependence: whether they still do so far ahead, as on a torus but not in chaos.
+- the return map: whether like peaks foretell the next better than the best linear forecast, which
+  for filtered noise is the best of all (Casdagli 1992);
+- sensitive dependence: whether they still do so far ahead, as on a torus but not in chaos;
+- close returns: how nearly the peaks repeat (after Mindlin and Gilmore 1992).
 
 Amplitudes are in standard deviations of the channel.
 """
@@ -29,7 +29,7 @@ Kind: TypeAlias = Literal["periodic", "quasi-periodic", "chaotic", "noise-like"]
 _DISTURBANCE = 0.035
 # Peaks that scatter less repeat exactly; those that scatter more do not nearly repeat.
 _EXACT, _NEAR_REPEAT = 3e-4, 0.15
-# Only in a record this long can a steady amplitude, or two, be told from narrow-band noise.
+# A shorter record is not called noise, nor a torus.
 LONG_CYCLES = 200
 # Bands of chaos can be this narrow, and more noise would hide them.
 _NARROWEST_BAND = 0.003
@@ -62,30 +62,29 @@ def classify(
     peaks = find_peaks(channel, noise)
     resolution = _resolution(channel, peaks, noise)
     peaks, scatters = _closest_returns(channel, peaks, noise, resolution)
-    run, lengths = peaks.longest_run(), np.arange(1, scatters.size + 1)
-    length, long = _best_length(scatters, resolution), run.times.size >= LONG_CYCLES
-    scatter = scatters[length - 1]
+    run, length = peaks.longest_run(), _best_length(scatters, resolution)
     forecasts = forecast_peaks(run, length)
-    # Under the resolution, the sampling's beat with a cycle can pass for a return map.
-    if forecasts.nonlinear and forecasts.sensitive and scatter > 0.7 * resolution:
+    # Under the resolution, a cycle's beat with the sampling can pass for a return map.
+    if forecasts.nonlinear and forecasts.sensitive and scatters[length - 1] > 0.7 * resolution:
         return Motion("chaotic", sensitive=True), peaks
-    disturbance = _DISTURBANCE * min(1, run.times.size / LONG_CYCLES) / np.sqrt(lengths)
-    if (close := lengths[scatters < np.hypot(resolution, disturbance)]).size:
-        exact = scatter < resolution
-        quiet = noise < _NARROWEST_BAND
-        proven = (quiet or length == 1) if exact else (quiet and not forecasts.sensitive)
-        return Motion(
-            "periodic", length if exact else int(close[0]), bool(proven), disturbed=not exact
-        ), peaks
-    if long and forecasts.far < _FORESEEN and not forecasts.sensitive:
+    quiet = noise < _NARROWEST_BAND
+    if scatters[length - 1] < resolution:
+        return Motion("periodic", length, (quiet or length == 1) and not forecasts.nonlinear), peaks
+    # Only a long record tells a steady amplitude from that of narrow-band noise.
+    share, lengths = min(1, run.times.size / LONG_CYCLES), np.arange(1, scatters.size + 1)
+    close = lengths[scatters < np.hypot(resolution, _DISTURBANCE * share / np.sqrt(lengths))]
+    if close.size:
+        proven = quiet and not forecasts.sensitive
+        return Motion("periodic", int(close[0]), proven, disturbed=True), peaks
+    if share == 1 and forecasts.far < _FORESEEN and not forecasts.sensitive:
         return Motion("quasi-periodic"), peaks
     # Chaos of many dimensions, or with few peaks, can still show in the signal between them.
     nonlinear = recurrences.is_nonlinear() if recurrences else None
     if nonlinear is None:
         return None, peaks
-    if nonlinear and not forecasts.near > 1.5 * forecasts.linear:
+    if nonlinear and not forecasts.linear_wins:
         return Motion("chaotic"), peaks
-    return Motion("noise-like", proven=channel.cycles >= LONG_CYCLES), peaks
+    return Motion("noise-like", proven=bool(channel.cycles >= LONG_CYCLES)), peaks
 
 
 def reconciled(

@@ -34,6 +34,11 @@ class PeakForecasts(NamedTuple):
         return self.near < self.linear * (0.78 - 1 / math.sqrt(max(self.peaks, 1)))
 
     @property
+    def linear_wins(self) -> bool:
+        """As it does on a sum of sines in noise, however curved their orbit."""
+        return self.near > 1.5 * self.linear
+
+    @property
     def sensitive(self) -> bool:
         """Whether close returns part with time, as in chaos."""
         return self.far > max(1.3 * self.near, self.near + 1 / LONGEST_REPEAT)

@@ -105,4 +105,4 @@ def find_recurrences(channel: Waveform) -> Recurrences | None:
 
 def _apart(channel: Waveform) -> int:
     """Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence."""
-    return math.ceil(channel.period * np.clip(channel.cycles / 10, 3, 50))
+    return math.ceil(channel.period * min(max(channel.cycles / 10, 3), 50))

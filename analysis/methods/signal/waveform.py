@@ -39,7 +39,7 @@ class Waveform:
     scale: float
     """A sample in the channel's own unit is `offset + scale * value`."""
     residue: float = 0.0
-    """A bound on the rms of interference that could not be parted from the signal."""
+    """The rms that is expected to be left of a baseline that was taken out."""
 
     @classmethod
     def of(cls, samples: NDArray[np.float64]) -> Self:

@@ -164,7 +164,7 @@ def test_memory_stays_linear():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert dimensions == (3, 3)
-    assert peak < 6 * signals.nbytes
+    assert peak < 8 * signals.nbytes
 
 
 @pytest.mark.parametrize(

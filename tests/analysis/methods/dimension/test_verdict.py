@@ -52,7 +52,10 @@ def test_the_scatter_is_that_of_a_plain_least_squares_fit():
     test = CalibratedTest(describe(known.flow("lorenz", 5000)).usable, frozenset(), 20, 1.5, 0.5)
     around = test._neighborhoods(0, 2, 128)
     for terms, rest, scatter in zip(
-        around.terms, around.earlier_and_next, around.scatter(None)[0], strict=True
+        around.terms.transpose(1, 2, 0),
+        around.earlier_and_next.transpose(1, 2, 0),
+        around.scatter(None)[0],
+        strict=True,
     ):
         left = rest[:, -1] - terms @ np.linalg.lstsq(terms, rest[:, -1])[0]
         plain = math.sqrt(left @ left / (len(terms) - terms.shape[1]))
@@ -121,7 +124,7 @@ def test_a_joint_dimension_beyond_the_records_scales_is_a_lower_bound():
     result = subspace_dimensions(three)
     assert result.joint_interval[0] < 6 <= result.joint_interval[1]
     assert "at least" in repr(result)
-    narrow = bench(math.inf, board=Board({"R106": 132e3})).signals[0]
+    narrow = simulate(samples=30_000, resistance_ohm=8060, seed=1)
     assert subspace_dimensions(narrow).joint_at_least
     assert not subspace_dimensions(bench(math.inf)).joint_at_least
 

@@ -42,6 +42,7 @@ def cleaned(signal, rate_hz=RATE_HZ):
         ("ramp", 0.3, None),
         ("random walk", 0.3, RATE_HZ),
         ("ground noise to 120 Hz", 0.05, RATE_HZ),
+        ("ground noise to 500 Hz", 0.05, RATE_HZ),
     ],
 )
 def test_the_joint_dimension_and_the_state_are_those_of_the_clean_bench(ohm, kind, share, rate_hz):
@@ -53,7 +54,7 @@ def test_the_joint_dimension_and_the_state_are_those_of_the_clean_bench(ohm, kin
 def test_ground_noise_is_parted_from_the_circuits_own_slow_content():
     signal = bench(4990)[0]
     dirty = with_interference(signal, "ground noise to 500 Hz", 0.05)
-    assert np.std(cleaned(dirty) - signal) < 0.4 * np.std(dirty - signal)
+    assert np.std(cleaned(dirty) - signal) < 0.25 * np.std(dirty - signal)
 
 
 @pytest.mark.parametrize(
@@ -80,11 +81,36 @@ def test_a_signals_own_slow_content_is_left_alone(name):
     assert describe(signal, rate_hz=RATE_HZ).channels[0].interference == Interference()
 
 
-@pytest.mark.parametrize("kind", ["hum", "ramp"])
-def test_what_hides_under_a_double_scrolls_slow_content_is_found(kind):
-    signal = known.flow("lorenz", 40_000)
-    dirty = with_interference(signal, kind, 0.1)
-    assert np.std(cleaned(dirty) - signal) < 0.2 * np.std(dirty - signal)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_cycle_of_spikes_and_ripples_is_left_alone(seed):
+    random, t = np.random.default_rng(seed), np.arange(30_000)
+    phase = 2 * np.pi * t / random.uniform(310, 350)
+    spikes = np.exp(40 * (np.cos(phase + 0.2 * np.sin(phase / 5)) - 1))
+    signal = spikes + 0.03 * np.sin(9 * phase + np.sin(2 * phase / 5))
+    (channel,) = subspace_dimensions(signal).channels
+    assert (channel.motion, channel.interference) == ("periodic", Interference())
+
+
+@pytest.mark.parametrize("name", ["pink", "brown", "red"])
+def test_slow_noise_by_itself_is_left_alone(name):
+    assert describe(known.noise(name, 30_000)).channels[0].interference == Interference()
+
+
+@pytest.mark.parametrize("name", ["lorenz", "chua"])
+@pytest.mark.parametrize(
+    ("kind", "share", "left"),
+    [
+        ("hum with harmonics", 0.1, 0.05),
+        ("ramp", 0.3, 0.05),
+        ("random walk", 0.3, 0.1),
+        ("ground noise to 120 Hz", 0.05, 0.3),
+    ],
+)
+def test_what_hides_under_a_double_scrolls_slow_content_is_found(name, kind, share, left):
+    signal = known.flow(name, 40_000)
+    dirty = with_interference(signal, kind, share)
+    assert np.std(cleaned(dirty) - signal) < left * np.std(dirty - signal)
+    assert subspace_dimensions(dirty, rate_hz=RATE_HZ).dimensions == (3,)
 
 
 def test_hum_whose_frequency_wanders_is_followed():

@@ -117,13 +117,25 @@ def test_the_measured_jerk_circuit(shared, resistor, period):
     path = shared / "data" / "measured" / "jerk" / f"Rv_{resistor}.txt"
     for signal in np.loadtxt(path, delimiter=",", skiprows=12).T[1:]:
         assert return_map(signal).period == period
-        channel = only(signal, rate_hz=1000)
-        assert period or channel.motion == "chaotic" or channel.cause == "too short"
+        assert only(signal, rate_hz=1000).dimension == (2 if period else 3)
 
 
-def test_the_lasers_first_thousand_samples_are_not_called_noise(shared):
+def test_the_lasers_first_thousand_samples_are_chaos(shared):
     channel = only(np.load(shared / "data" / "measured" / "laser.npy")[:1000, 0])
-    assert channel.motion == "chaotic" or channel.cause == "too short"
+    assert (channel.motion, channel.dimension) == ("chaotic", 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lines_in_noise_with_the_spectrum_of_narrow_chaos_are_not_chaos(seed):
+    signal = simulate("system2", samples=30_000, strength=0.5, seed=seed).signals[0]
+    scrambled = known.phase_scrambled(known.measured(signal, noise=0.01), seed=3)
+    assert only(scrambled).motion != "chaotic"
+
+
+@pytest.mark.parametrize("name", ["delayed_logistic", "holmes"])
+def test_a_map_that_turns_slowly_or_lies_in_noise_is_right_or_not_firm(name):
+    channel = only(known.measured(known.iterated_map(name, 10_000, seed=1), noise=0.03, bits=8))
+    assert channel.dimension == 2 or not channel.firm
 
 
 @pytest.mark.parametrize(("samples", "seed"), [(40_000, 5), (200_000, 0)])
