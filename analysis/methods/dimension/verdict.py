@@ -14,8 +14,8 @@ from .subspace_result import FalseFraction, SetBy
 # In more dimensions the points of any record are all far apart.
 _MOST_DIMENSIONS = 7
 # A flow's attractor has fewer dimensions than the flow. At the scales of a record, one of just
-# over 3 reads as low as 2.65, and one of just over 2 as high as 2.5.
-_LEAST_ROOM, _SURE_ROOM = 0.35, 0.5
+# over 3 reads as low as 2.65, and one of just over 2 as high as 2.5, or if crumpled as 2.75.
+_LEAST_ROOM, _SURE_ROOM, _CRUMPLED_ROOM = 0.35, 0.5, 0.25
 _NEARLY_A_CURVE = 1.3
 THINNEST_FLOW = 1.7
 """Samples that jump are a map's, unless they fill this many dimensions, as a flow's phase does."""
@@ -71,7 +71,7 @@ def verdict(
     doubts = {
         "the false fraction is within its error of the threshold": close,
         f"{evidence}, which may need one more": room < _SURE_ROOM,
-        f"{evidence}, which may need fewer": room > 1 + _LEAST_ROOM and dimension > bounds.least,
+        f"{evidence}, which may need fewer": room > 1 + _CRUMPLED_ROOM and dimension > bounds.least,
         f"it is chaotic, yet {evidence}": fractal_dimension < _NEARLY_A_CURVE,
     }
     return Verdict(dimension, "chaos" if bounded else "measurement", _those_that_hold(doubts))

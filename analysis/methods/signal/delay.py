@@ -22,6 +22,8 @@ _LAGS = 24
 _SWING = 0.5
 # Sixth differences: under 0.2 rms for flows at 8 samples a cycle, and 0.5 to 2 for most maps.
 _ROUGH = 0.3
+# A map peaks every few samples. Rough peaks farther apart than this are a flow's sharp spikes.
+_SPIKES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +69,8 @@ def cycle_of(values: NDArray[np.float64]) -> tuple[float, bool]:
     is_flow = bool(slow or np.mean(np.square(rough)) < _ROUGH**2)
     fall = _SWING + (min(7 * float(np.median(rough)), 1.5) if is_flow else 0)
     count = len(peak_indices(values, fall))
-    return (np.count_nonzero(~np.isnan(values)) / count if count > 1 else math.nan), is_flow
+    period = np.count_nonzero(~np.isnan(values)) / count if count > 1 else math.nan
+    return float(period), is_flow or bool(period > _SPIKES)
 
 
 def is_nearly_a_map(values: NDArray[np.float64]) -> bool:

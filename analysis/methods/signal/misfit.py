@@ -75,7 +75,7 @@ class Misfit:
 
 
 def whole_stretches(series: Floats, most: int) -> tuple[NDArray[np.int64], Floats]:
-    """Pick stretches from all over a series, and give the starts and values of those without gaps."""
+    """Pick stretches from all over a series; give the starts and values of the unbroken ones."""
     starts = spread_times(series.size - _COORDINATES, most).astype(np.int64)
     stretches = series[starts[:, None] + np.arange(_COORDINATES)]
     whole = ~np.isnan(stretches).any(axis=1)

@@ -65,11 +65,12 @@ def classify(
     run, length = peaks.longest_run(), _best_length(scatters, resolution)
     forecasts = forecast_peaks(run, length)
     # Under the resolution, a cycle's beat with the sampling can pass for a return map.
-    if forecasts.nonlinear and forecasts.sensitive and scatters[length - 1] > 0.7 * resolution:
+    has_map = forecasts.nonlinear and scatters[length - 1] > 0.7 * resolution
+    if has_map and forecasts.sensitive:
         return Motion("chaotic", sensitive=True), peaks
     quiet = noise < _NARROWEST_BAND
     if scatters[length - 1] < resolution:
-        return Motion("periodic", length, (quiet or length == 1) and not forecasts.nonlinear), peaks
+        return Motion("periodic", length, (quiet or length == 1) and not has_map), peaks
     # Only a long record tells a steady amplitude from that of narrow-band noise.
     share, lengths = min(1, run.times.size / LONG_CYCLES), np.arange(1, scatters.size + 1)
     close = lengths[scatters < np.hypot(resolution, _DISTURBANCE * share / np.sqrt(lengths))]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests import signals as known
-from twinscope.analysis import examine_chaos, return_map, subspace_dimensions
+from twinscope.analysis import describe, examine_chaos, return_map, subspace_dimensions
 from twinscope.analysis.methods.signal.delay import peak_indices
 from twinscope.analysis.methods.signal.peaks import Peaks, close_returns
 from twinscope.daq import Capture, simulate
@@ -80,6 +80,11 @@ def test_spikes_of_one_height_at_irregular_times_are_not_periodic():
     intervals = 20 + 30 * known.iterated_map("logistic", 600)
     phase = np.interp(np.arange(intervals.sum() - 60), intervals.cumsum(), np.arange(600))
     assert only(np.cos(2 * np.pi * phase)).motion == "chaotic"
+
+
+def test_sharp_spikes_are_a_flows_and_not_a_maps():
+    spiky = np.exp(1.5 * known.flow("rossler", 20_000, per_cycle=13) / 4)
+    assert describe(spiky).channels[0].waveform.is_flow
 
 
 @pytest.mark.parametrize("name", ["lorenz", "rossler", "sprott_f"])
