@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .balance import ERRORS, RATIO, SKEW, UNKNOWNS, Balance, Solution
 from .equation import Floats
@@ -83,23 +82,18 @@ class Search:
         """Free the skew or the board's numbers, if either has clearly moved. Return the drift."""
         locked = bool(self._best.values[:2].mean() > _LOCKED)
         skewed = self._solve(_CALIBRATED, free_skew=True, debias=False)
-        # With more left free, a locked pair's k is barely bounded, and debiasing lets it run away.
-        drifted = self._solve(_DRIFTED, hold_coupling=locked, debias=locked)
-        shifts = np.array([drifted.values[errors][:5] for errors in ERRORS])
-        clear = self._clear_drift(drifted, shifts, locked=locked)
-        no_drift = np.zeros_like(shifts)
-        drift_fits_better = clear.any() and drifted.variances.sum() < skewed.variances.sum()
         clean = self.balance.random_error(skewed, SKEW) < _CLEAN_SKEW_ERROR
-        is_skewed = self._is_skewed(skewed, locked=locked, clean=clean, still=still)
-        if is_skewed and not drift_fits_better:
+        drift = self._drift(self._best, locked=locked)
+        # Each can pass for the other, so a skew counts only if it leaves no drift to explain.
+        if self._is_skewed(skewed, locked=locked, clean=clean, still=still) and not (
+            drift.any() and self._drift(skewed, locked=locked, free_skew=True).any()
+        ):
             best = self.converge(free_skew=True, debias=clean)
-            return with_relative_error(best, _ERROR_WITH_SKEW * best.values[:2].mean()), no_drift
-        if not clear.any():
-            return self._best, no_drift
-        if not locked:
-            return self.converge(_DRIFTED, debias=False), shifts * clear
-        added = _ERROR_PER_DRIFT * np.max(np.abs(shifts) * clear / _DRIFT)
-        return with_relative_error(self._best, added), shifts * clear
+            return with_relative_error(best, _ERROR_WITH_SKEW * best.values[:2].mean()), 0 * drift
+        if drift.any() and not locked:
+            return self.converge(_DRIFTED, debias=False), drift
+        added = _ERROR_PER_DRIFT * np.max(np.abs(drift) / _DRIFT)
+        return with_relative_error(self._best, added), drift
 
     def _is_skewed(self, skewed: Solution, *, locked: bool, clean: bool, still: bool) -> bool:
         """Say whether the skew that a fit found is real.
@@ -122,8 +116,12 @@ class Search:
         debiased = self._solve(_CALIBRATED, free_skew=True).values[SKEW]
         return bool(min(abs(found), debiased * np.sign(found)) > limit)
 
-    def _clear_drift(self, drifted: Solution, shifts: Floats, *, locked: bool) -> NDArray[np.bool_]:
-        """Say which of the shifts are beyond doubt, and large enough to matter."""
+    def _drift(self, fit: Solution, *, locked: bool, free_skew: bool = False) -> Floats:
+        """Return each change in the board's numbers that is beyond doubt and matters; else 0."""
+        # With these left free, a locked pair's k is barely bounded, so it is held at the fit's.
+        held = fit.values[:2] if locked else None
+        drifted = self._solve(_DRIFTED, free_skew=free_skew, held_coupling=held, debias=locked)
+        shifts = np.array([drifted.values[errors][:5] for errors in ERRORS])
         residuals = np.sqrt(drifted.variances / self.balance.size(OTHER_SLOPE))
         clear = np.zeros(shifts.shape, dtype=bool)
         growth, fold = GROWTH - SELF, FOLD - SELF
@@ -139,21 +137,21 @@ class Search:
             found[growth] |= not (locked or found[0]) and abs(net @ shifts[own]) > limit
             found[0] &= not locked  # There a difference in α passes for one in the gains.
             found[fold] = found[fold] and terms.wave.peak_excess(terms.threshold)[1] < _ALIKE_PEAKS
-        return clear
+        return np.asarray(shifts * clear)
 
     def _solve(
         self,
         known: tuple[float, ...],
         *,
         free_skew: bool = False,
-        hold_coupling: bool = False,
+        held_coupling: Floats | None = None,
         debias: bool = True,
     ) -> Solution:
         centre = np.zeros(UNKNOWNS)
         centre[RATIO] = self._expected_ratio()
         widths = np.array([3, 3, 3, _UNKNOWN_SKEW if free_skew else 1e-5, *(*known, 0.2) * 2])
-        if hold_coupling:
-            centre[:2], widths[:2] = self._values[:2], 1e-5
+        if held_coupling is not None:
+            centre[:2], widths[:2] = held_coupling, 1e-5
         # The thresholds go with the ratio of the gains, which places one that is never reached.
         tie = np.zeros(UNKNOWNS)
         first, second = (max(terms.threshold, 0.1) for terms in self._pair)

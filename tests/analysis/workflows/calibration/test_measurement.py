@@ -8,7 +8,8 @@ import pytest
 from tests.analysis.workflows.calibration.boards import BOARD, CLEAN, fine, fitted
 from tests.spice_boards import INPUTS, Inputs, scattered
 from twinscope.analysis import fix_scale, measure_coupling
-from twinscope.daq import simulate
+from twinscope.daq import Capture, SourceSettings, simulate
+from twinscope.daq.sources.simulated import SimulatedBench
 from twinscope.hardware.board import Board
 
 
@@ -116,3 +117,15 @@ def test_a_board_that_is_as_given_never_seems_to_drift(seed):
 def test_a_wrong_known_resistor_is_refused():
     with pytest.raises(ValueError, match="given as 20k, but the signals show"):
         fix_scale(CLEAN.record(fine(10e3)), fitted().board, 20e3, rate_hz=20e3)
+
+
+@pytest.mark.parametrize("unchanged", [12, 28, 40])
+def test_a_part_that_changes_in_a_locked_pair_is_not_taken_for_skew(unchanged):
+    bench = SimulatedBench()
+    bench.set_resistance(1e3)
+    info = bench.start(SourceSettings(paced=False, seed=2))
+    blocks = [bench.read(1).volts for _ in range(unchanged)]
+    bench.set_board(Board({"R106": 52e3}))
+    blocks += [bench.read(1).volts for _ in range(100 - unchanged)]
+    found = measure_coupling(Capture.from_signals(np.hstack(blocks), info), Board())
+    assert (found.drifted, found.skew_s, found.contradicts(1e3)) == (True, 0, False)
