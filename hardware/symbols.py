@@ -198,19 +198,13 @@ def _quad_opamp() -> Symbol:
         _line((-3.3, -2), (-2.3, -2)),
         *_plus(-2.8, 2),
     )
-    amplifiers = tuple(
-        Unit(
-            shapes,
-            (
-                Pin(output, (6, 0), "right", 2, "output"),
-                Pin(minus, (-6, -2), "left", 2, "input"),
-                Pin(plus, (-6, 2), "left", 2, "input"),
-            ),
-            ((0, 3.6), "left"),
-            ((0, 5.3), "left"),
-        )
-        for output, minus, plus in QUAD_OPAMP_PINS[:4]
-    )
+
+    def amplifier(output: int, minus: int, plus: int) -> Unit:
+        inputs = (Pin(pin, (-6, y), "left", 2, "input") for pin, y in ((minus, -2), (plus, 2)))
+        pins = (Pin(output, (6, 0), "right", 2, "output"), *inputs)
+        return Unit(shapes, pins, ((0, 3.6), "left"), ((0, 5.3), "left"))
+
+    amplifiers = (amplifier(*pins) for pins in QUAD_OPAMP_PINS[:4])
     positive, negative = QUAD_OPAMP_PINS[4]
     supply = Unit(
         (_box(-2, -4, 2, 4), *_plus(0, -2.6), _line((-0.5, 2.6), (0.5, 2.6))),
@@ -228,18 +222,13 @@ def _selector(positions: int) -> Symbol:
     """Its origin is the first position. The last two have room for the knob and terminals."""
     rows = [4 * row for row in range(positions - 2)]
     rows += [rows[-1] + 10, rows[-1] + 21]
+    tip = (-0.8, rows[1])
     shapes = (
         _box(-3, -2, 9, rows[-1] + 2),
         *(_circle(-1.5, y, 0.5) for y in rows),
         _circle(7.5, 22, 0.5),
-        _line((7, 22), (3, 22), (3, rows[1]), (-0.8, rows[1])),
-        _line(
-            (-0.8, rows[1]),
-            (0.6, rows[1] - 0.5),
-            (0.6, rows[1] + 0.5),
-            (-0.8, rows[1]),
-            fill="outline",
-        ),
+        _line((7, 22), (3, 22), (3, rows[1]), tip),
+        _line(tip, (0.6, rows[1] - 0.5), (0.6, rows[1] + 0.5), tip, fill="outline"),
     )
     pins = (
         *(Pin(number, (-8, y), "left", 6) for number, y in enumerate(rows, start=1)),
@@ -258,6 +247,14 @@ def _loop_terminal(name: str, *ground: Pin) -> Symbol:
     return Symbol(name, "J", (unit,), numbered_pins=True)
 
 
+def _connector(
+    name: str, prefix: str, x: float, y: float, shapes: list[str], pins: list[Pin]
+) -> Symbol:
+    """Its reference is centred on (x, y), with its value on the line below."""
+    unit = Unit(tuple(shapes), tuple(pins), ((x, y), "center"), ((x, y + 1.7), "center"))
+    return Symbol(name, prefix, (unit,), numbered_pins=len(pins) > 2)
+
+
 def _marker(name: str, prefix: str, electrical: str, text_y: float, *shapes: str) -> Symbol:
     text: tuple[Point, Align] = ((0, text_y), "center")
     return Symbol(
@@ -274,21 +271,21 @@ POSITIVE_SUPPLY, NEGATIVE_SUPPLY = _rail("Positive_Rail", -1), _rail("Negative_R
 GROUND_MARK = _marker(
     "Ground", "#PWR", "power_in", 3.1, _line((0, 0), (0, 1), (1, 1), (0, 2), (-1, 1), (0, 1))
 )
-SUPPLY_FLAG = _marker(
-    "PWR_FLAG",
-    "#FLG",
-    "power_out",
-    -3.1,
-    _line((0, 0), (0, -1), (-0.8, -1.5), (0, -2), (0.8, -1.5), (0, -1)),
-)
+_FLAG = _line((0, 0), (0, -1), (-0.8, -1.5), (0, -2), (0.8, -1.5), (0, -1))
+SUPPLY_FLAG = _marker("PWR_FLAG", "#FLG", "power_out", -3.1, _FLAG)
 
-_ZIGZAG = [
-    (-2.4, 0.0),
-    *((-2 + 0.8 * turn, 0.7 * (-1) ** (turn + 1)) for turn in range(6)),
-    (2.4, 0.0),
-]
+_ZIGZAG = [(-2.4, 0.0), *((-2 + 0.8 * n, 0.7 * (-1) ** (n + 1)) for n in range(6)), (2.4, 0.0)]
 _CAPACITOR = _inline("Capacitor", "C", 0.5, 2.6, *(_line((x, -1.5), (x, 1.5)) for x in (-0.5, 0.5)))
 _OPAMP = _quad_opamp()
+_JACK = [
+    _box(-3, -6, 6, 6),
+    _line((-3, -4), (-1.5, -4), (-0.5, -3), (0.5, -4)),
+    _line((-3, 0), (0.5, 0), (1.5, -1), (2.5, 0)),
+    _line((-3, 4), (4, 4), (4, -4), (5, -4), (5, 4), (4, 4)),
+]
+_JACK_PINS = [Pin(name, (-6, y), "left", 3) for name, y in (("T", -4), ("R", 0), ("S", 4))]
+_BNC_PINS = [Pin(1, (-4, 0), "left", 3.6), Pin(2, (0, 4), "bottom", 2.4)]
+_LOOP_PINS = [Pin(1, (0, 0), "top", 2)]
 _BY_KIND = {
     "resistor": _inline("Resistor", "R", 2.4, 1.9, _line(*_ZIGZAG)),
     "capacitor": _CAPACITOR,
@@ -305,64 +302,15 @@ _BY_KIND = {
     "n_mosfet": _mosfet("N_MOSFET", -1),
     "trimmer": _potentiometer("Trimmer"),
     "knob": _potentiometer("Potentiometer", Pin("MP", (3, 3), "bottom", 1.5)),
-    "test_point": Symbol(
-        "Test_Point",
-        "TP",
-        (
-            Unit(
-                (_circle(0, 2.6, 0.6),),
-                (Pin(1, (0, 0), "top", 2),),
-                ((0, 4.4), "center"),
-                ((0, 6.1), "center"),
-            ),
-        ),
-    ),
-    "jack": Symbol(
-        "Stereo_Jack",
-        "J",
-        (
-            Unit(
-                (
-                    _box(-3, -6, 6, 6),
-                    _line((-3, -4), (-1.5, -4), (-0.5, -3), (0.5, -4)),
-                    _line((-3, 0), (0.5, 0), (1.5, -1), (2.5, 0)),
-                    _line((-3, 4), (4, 4), (4, -4), (5, -4), (5, 4), (4, 4)),
-                ),
-                tuple(Pin(name, (-6, y), "left", 3) for name, y in (("T", -4), ("R", 0), ("S", 4))),
-                ((1.5, -9), "center"),
-                ((1.5, -7.3), "center"),
-            ),
-        ),
-        numbered_pins=True,
-    ),
+    "test_point": _connector("Test_Point", "TP", 0, 4.4, [_circle(0, 2.6, 0.6)], _LOOP_PINS),
+    "jack": _connector("Stereo_Jack", "J", 1.5, -9, _JACK, _JACK_PINS),
+    "bnc": _connector("BNC", "J", 0, -4.5, [_circle(0, 0, 1.6), _circle(0, 0, 0.4)], _BNC_PINS),
     "opamp": _OPAMP,
     "opamp_power": _OPAMP,
-    "bnc": Symbol(
-        "BNC",
-        "J",
-        (
-            Unit(
-                (_circle(0, 0, 1.6), _circle(0, 0, 0.4)),
-                (Pin(1, (-4, 0), "left", 3.6), Pin(2, (0, 4), "bottom", 2.4)),
-                ((0, -4.5), "center"),
-                ((0, -2.8), "center"),
-            ),
-        ),
-    ),
 }
-_SUPPLY_TERMINAL = Symbol(
-    "Supply_Terminal",
-    "J",
-    (
-        Unit(
-            (_box(-1.5, -6, 1.5, 6), *(_circle(0, y, 0.8) for y in (-4, 0, 4))),
-            tuple(Pin(n, (5, 4 * n - 8), "right", 4.2) for n in (1, 2, 3)),
-            ((0, -9), "center"),
-            ((0, -7.3), "center"),
-        ),
-    ),
-    numbered_pins=True,
-)
+_SCREWS = [_box(-1.5, -6, 1.5, 6), *(_circle(0, y, 0.8) for y in (-4, 0, 4))]
+_SCREW_PINS = [Pin(n, (5, 4 * n - 8), "right", 4.2) for n in (1, 2, 3)]
+_SUPPLY_TERMINAL = _connector("Supply_Terminal", "J", 0, -9, _SCREWS, _SCREW_PINS)
 
 
 def symbol_for(part: Part) -> Symbol:

@@ -112,11 +112,8 @@ class CouplingCard(Card):
 def _ohm_at(step: int) -> float:
     """The knob is logarithmic, and open at its left end."""
     weakest, strongest = _KNOB_OHM
-    return (
-        max(weakest * (strongest / weakest) ** (step / _KNOB_STEPS), strongest)
-        if step
-        else math.inf
-    )
+    ohm = max(weakest * (strongest / weakest) ** (step / _KNOB_STEPS), strongest)
+    return ohm if step else math.inf
 
 
 def _step_of(ohm: float) -> int:

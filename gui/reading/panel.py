@@ -175,8 +175,6 @@ class ReadingPanel(QWidget):
                 choice.setCurrentIndex(channel)
 
     def _put_in_pair(self, place: int, channel: int) -> None:
-        pair = list(
-            self.pair[::-1] if channel in self.pair and self.pair[place] != channel else self.pair
-        )
+        pair = list(self.pair)
         pair[place] = channel
-        self.choose_pair(*pair)
+        self.choose_pair(*(self.pair[::-1] if pair[0] == pair[1] else pair))

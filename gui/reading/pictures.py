@@ -91,7 +91,7 @@ def _signals(scene: Scene) -> Chart:
     return _thinned(scene.of_pair(traces), scene)
 
 
-def _pair(scene: Scene) -> Chart | str:
+def _pair(scene: Scene) -> Chart:
     chart = portraits.pair_portrait(scene.volts, scene.info, scene.pair)
     return _delayed(scene) if chart is None else _thinned(chart, scene)
 

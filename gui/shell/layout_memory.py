@@ -1,7 +1,6 @@
 """Remembers the window's place, and the state of every control that has been given a name."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from PyQt5.QtCore import QByteArray, QSize
 from PyQt5.QtWidgets import (
@@ -17,22 +16,23 @@ from PyQt5.QtWidgets import (
 _FIRST_SIZE = QSize(1500, 860)
 _FRAME = QSize(16, 48)
 _FORGOTTEN = ("qt_", "views")  # Qt's own parts, and the view: the window opens on the live one.
+_PROPERTIES = {
+    QComboBox: "currentIndex",
+    QTabBar: "currentIndex",
+    QDoubleSpinBox: "value",
+    QCheckBox: "checked",
+    QLineEdit: "text",
+}
 
 
 def state(window: QWidget) -> dict[str, str]:
     saved = {"window": _text(window.saveGeometry())}
     for name, control in _named(window).items():
-        if isinstance(control, QSplitter):
-            if sum(map(bool, control.sizes())) > 1:  # One part alone says nothing of the shares.
-                saved[name] = _text(control.saveState())
-        elif isinstance(control, QComboBox | QTabBar):
-            saved[name] = str(control.currentIndex())
-        elif isinstance(control, QDoubleSpinBox):
-            saved[name] = str(control.value())
-        elif isinstance(control, QCheckBox):
-            saved[name] = str(int(control.isChecked()))
-        elif isinstance(control, QLineEdit):
-            saved[name] = control.text()
+        if key := _PROPERTIES.get(type(control)):
+            saved[name] = str(control.property(key))
+        # One part alone in a splitter says nothing of the shares.
+        elif isinstance(control, QSplitter) and sum(map(bool, control.sizes())) > 1:
+            saved[name] = _text(control.saveState())
     return saved
 
 
@@ -42,19 +42,12 @@ def restore(window: QWidget, saved: Mapping[str, str]) -> None:
         room = screen.availableGeometry().size() - _FRAME if screen else _FIRST_SIZE
         window.resize(_FIRST_SIZE.boundedTo(room))
     for name, control in _named(window).items():
-        if name not in saved:
-            continue
-        with suppress(ValueError):
-            if isinstance(control, QSplitter):
-                control.restoreState(_bytes(saved[name]))
-            elif isinstance(control, QComboBox | QTabBar):
-                control.setCurrentIndex(max(0, min(int(saved[name]), control.count() - 1)))
-            elif isinstance(control, QDoubleSpinBox):
-                control.setValue(float(saved[name]))
-            elif isinstance(control, QCheckBox):
-                control.setChecked(bool(int(saved[name])))
-            elif isinstance(control, QLineEdit):
-                control.setText(saved[name])
+        text = saved.get(name)
+        gone = isinstance(control, QComboBox) and text not in map(str, range(control.count()))
+        if text is not None and isinstance(control, QSplitter):
+            control.restoreState(_bytes(text))
+        elif text is not None and not gone and (key := _PROPERTIES.get(type(control))):
+            control.setProperty(key, text)  # Qt converts the text, or else ignores it.
 
 
 def reset(window: QWidget) -> None:

@@ -46,20 +46,10 @@ class Toolbar(QToolBar):
         self.record_past = starting(
             f"Record from {past} ago", lambda: bench.record(KEEP_S), "Ctrl+Shift+R", ""
         )
-        self.stop = action(
-            self,
-            "Stop",
-            bench.stop,
-            "Ctrl+.",
-            "Finish the recording; pressed again, stop the source.",
-        )
-        self.keep = action(
-            self,
-            f"Keep the last {past}",
-            bench.keep_last,
-            "Ctrl+K",
-            "Save what was just previewed.",
-        )
+        tip = "Finish the recording; pressed again, stop the source."
+        self.stop = action(self, "Stop", bench.stop, "Ctrl+.", tip)
+        tip = "Save what was just previewed."
+        self.keep = action(self, f"Keep the last {past}", bench.keep_last, "Ctrl+K", tip)
         for shape, control in (("preview", self.preview), ("record", self.record)):
             control.setIcon(theme.icon(shape))
             control.setCheckable(True)

@@ -39,15 +39,11 @@ class Studies:
         self._doing, self._exponent = "", False
         self._compared: Sequence[Path] = ()
         self.comparison = ReadingsTable(context, "Analysing…")
-        self.compare = button(
-            "Compare",
-            self._toggle_comparison,
-            "Show every segment of the selected captures against its coupling.",
-        )
+        tip = "Show every segment of the selected captures against its coupling."
+        self.compare = button("Compare", self._toggle_comparison, tip)
         self.compare.setCheckable(True)
-        self.report = button(
-            "Report…", self.write_report, "Write one HTML page on the selected captures."
-        )
+        tip = "Write one HTML page on the selected captures."
+        self.report = button("Report…", self.write_report, tip)
         self.menu = QMenu(context.window)
         self.menu.addAction("Is the region chaotic? Fractal dimension and tests", self._chaos)
         self.menu.addAction("Forecast the region", self._forecast)
@@ -137,23 +133,16 @@ class Studies:
         return readings, files, problems
 
     def _chaos(self) -> None:
-        self._study(
-            "Testing for chaos",
-            "Is it chaos?",
-            lambda *part: analysis.examine_chaos(*part, progress=self.worker.report).results,
-        )
+        work = partial(analysis.examine_chaos, progress=self.worker.report)
+        self._study("Testing for chaos", "Is it chaos?", lambda *part: work(*part).results)
 
     def _forecast(self) -> None:
-        self._study(
-            "Forecasting",
-            "Forecast",
-            lambda *part: [analysis.forecast_capture(*part, progress=self.worker.report)],
-        )
+        work = partial(analysis.forecast_capture, progress=self.worker.report)
+        self._study("Forecasting", "Forecast", lambda *part: [work(*part)])
 
     def _network(self) -> None:
-        self._study(
-            "Finding links", "Who drives whom", lambda *part: [analysis.examine_network(*part)]
-        )
+        work = analysis.examine_network
+        self._study("Finding links", "Who drives whom", lambda *part: [work(*part)])
 
     def _changes(self) -> None:
         if (capture := self._capture()) is None:

@@ -85,7 +85,7 @@ class BoardFit(Result):
                 f"{n.value:.4g}",
                 f"±{n.error / n.design:.2%}",
                 f"{n.design:.4g}",
-                f"{n.value / n.design - 1:+.1%}",
+                f"{n.value / n.design - 1:+z.1%}",
                 "off" * n.off,
             ]
             for n in self.numbers
@@ -108,7 +108,7 @@ class BoardFit(Result):
             designs = np.array([n.design for n in own])
             bounds = ((values - 2 * errors) / designs, (values + 2 * errors) / designs)
             at, label = np.arange(len(own)), f"oscillator {index + 1}"
-            series.append(Series(label, at, values / designs, index, "marked", interval=bounds))
+            series.append(Series(label, at, values / designs, index, "points", interval=bounds))
         if not series:
             return ()
         ticks = tuple((float(at), n.name.split(", ")[1]) for at, n in enumerate(own))

@@ -10,9 +10,10 @@ from ....hardware.board import Board
 from ....hardware.parts import coupling_strength
 from ..calibration.measurement import MeasuredCoupling
 from ..calibration.steady import measure_volts
-from ..reading import Reading
+from ..reading import Reading, ReadingSettings, board_in_force
 
 _FOLLOWED_S = 0.115
+# A drift or a skew is checked on this many times as many samples.
 _CONFIRMING = 3
 _INTERVAL_S = 0.07
 # A change of strength counts as a move from this share of it on, or this much near open.
@@ -24,9 +25,9 @@ _MOST_VISITED = 600
 class KnobFollower:
     """Measures the newest samples on a thread of its own, which no slow reading holds up."""
 
-    def __init__(self, acquisition: Acquisition, board: Callable[[], Board | None]) -> None:
+    def __init__(self, acquisition: Acquisition, settings: Callable[[], ReadingSettings]) -> None:
         self.measured: MeasuredCoupling | None = None
-        self._acquisition, self._board = acquisition, board
+        self._acquisition, self._settings = acquisition, settings
         self._stopping = Event()
         self._thread = Thread(target=self._run, name="twinscope-knob", daemon=True)
 
@@ -46,8 +47,8 @@ class KnobFollower:
                 self.measured = MeasuredCoupling(reason=f"The measurement failed: {error!r}")
 
     def _measure(self) -> None:
-        info, board = self._acquisition.status.info, self._board()
-        if info is None or board is None:
+        info = self._acquisition.status.info
+        if info is None or (board := board_in_force(info, self._settings())) is None:
             self.measured = None
             return
         samples = round(_FOLLOWED_S * (info.rate_hz or 1))

@@ -12,7 +12,6 @@ import numpy as np
 from ....charts.chart import Chart, Guide
 from ....daq import Acquisition, Note, Segment, Status, StreamInfo, Stretch
 from ....daq.coupling import coupling_label
-from ....hardware.board import Board
 from ...methods.changes.detector import ChangeDetector
 from ..calibration.measurement import MeasuredCoupling
 from ..calibration.steady import steady_part
@@ -21,7 +20,7 @@ from ..views.trends import history_chart, trend_columns
 from ..windows import LONGEST_WINDOW_SAMPLES
 from .knob import KnobFollower, TurnWatch, Visits
 
-WINDOW_S = 2.0
+_WINDOW_S = 2.0
 _WINDOW_SAMPLES = 40_000
 # After a change, a first reading is given as soon as this share of the window has filled.
 _FIRST_SHARE = 0.25
@@ -49,7 +48,7 @@ class LiveUpdate:
     """When the reading's last sample was taken. Times here run from the start, gaps included."""
     history: Chart | None = None
     changes_s: tuple[float, ...] = ()
-    """When the dynamics changed although nobody told the program."""
+    """When the dynamics changed although no new resistor was entered."""
     error: str = ""
     """Why the last attempt at a reading failed. The recording goes on regardless."""
     measured: MeasuredCoupling | None = None
@@ -86,7 +85,7 @@ class LiveMonitor:
         self._segment: Segment | None = None
         self._steady_since = 0
         self._watch = _ChangeWatch()
-        self._follower = KnobFollower(acquisition, self._board)
+        self._follower = KnobFollower(acquisition, lambda: self.settings)
         self._turns, self._visits = TurnWatch(), Visits()
         self._last_attempt: tuple[int, ReadingSettings] | None = None
         self._stopping = Event()
@@ -129,10 +128,6 @@ class LiveMonitor:
         self.stop()
         self._attempt(last=True)
         return self._latest.reading
-
-    def _board(self) -> Board | None:
-        info = self._acquisition.status.info
-        return None if info is None else board_in_force(info, self.settings)
 
     def _run(self) -> None:
         due = 0.0
@@ -259,7 +254,7 @@ def window_samples(status: Status, settings: ReadingSettings) -> int:
     rate_hz = (status.info and status.info.rate_hz) or 1.0
     if settings.window_s is not None:
         return min(max(1, round(settings.window_s * rate_hz)), LONGEST_WINDOW_SAMPLES)
-    automatic = max(round(WINDOW_S * rate_hz), _WINDOW_SAMPLES, status.block_samples)
+    automatic = max(round(_WINDOW_S * rate_hz), _WINDOW_SAMPLES, status.block_samples)
     return min(automatic, LONGEST_WINDOW_SAMPLES)
 
 

@@ -8,6 +8,7 @@ from twinscope.daq import devices, load
 from twinscope.daq.devices import Device, Inventory
 from twinscope.gui.preferences import Preferences, Setup
 from twinscope.gui.reading.results import ResultsDialog
+from twinscope.gui.shell import layout_memory
 
 NI = Device("ni:Dev1/ai0,Dev1/ai1", "NI USB-6009", ("ao:Dev1/ao0",))
 
@@ -69,6 +70,20 @@ def test_a_source_that_cannot_start_says_why_and_leaves_no_file(launch, home):
     wait(lambda: "gone.h5" in window.banner.text and not window.bench.saving)
     assert find_button(window.banner, "Choose a source…")
     assert not list(home.glob("*.h5"))
+
+
+def test_a_stale_layout_leaves_each_control_usable(launch):
+    window = launch()
+    stale = {"sweep order": "99", "portrait": "99", "sweep seconds": "long", "sweep refine": "1"}
+    layout_memory.restore(window, stale)
+    sweep, shown = window.sweep, window.panel.portrait.current
+    assert (sweep.order.currentIndex(), shown, sweep.seconds.value()) == (0, "Pair", 5)
+    assert sweep.refine.isChecked()
+    sweep.refine.setChecked(False)
+    saved = layout_memory.state(window)
+    sweep.refine.setChecked(True)
+    layout_memory.restore(window, saved)
+    assert not sweep.refine.isChecked()
 
 
 def test_settings_apply_at_once_and_are_remembered_with_the_layout(launch, captures):
