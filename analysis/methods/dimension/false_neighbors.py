@@ -159,7 +159,7 @@ def _points(
     values: NDArray[np.float64], starts: NDArray[np.int64], usable: NDArray[np.bool_]
 ) -> tuple[Cloud, Rows]:
     """Describe delay vectors where they lie in the signals, and list those to search."""
-    if not usable.any():
+    if not (usable.any() and np.fmin.reduce(values, None) < np.fmax.reduce(values, None)):
         raise ValueError(_NO_PAIRS)
     cloud = cloud_of(values.ravel(), starts, 1, np.arange(len(usable), dtype=np.int32))
     rows = cloud.times.view(np.uint32)

@@ -42,7 +42,8 @@ def thinned(cloud: Cloud, rows: Rows, k: int, theiler: int) -> Thinned:
     groups = np.empty((len(rows), 3), np.int32)
     everyone = np.arange(len(cloud.times), dtype=np.uint32)
     result = Thinned(np.empty_like(rows), everyone, cloud.times.copy())
-    kept = _thin(cloud, cloud.values.view(uint64), rows, k, theiler, table, groups, result)
+    patterns = (cloud.values + 0.0).view(uint64)  # Adding zero turns -0.0 into 0.0.
+    kept = _thin(cloud, patterns, rows, k, theiler, table, groups, result)
     return result._replace(kept=result.kept[:kept])
 
 

@@ -157,6 +157,11 @@ def test_repeated_points_stay_out_of_the_tree(trees):
     assert len(trees[0].rows) < 1000
 
 
+def test_zeros_of_either_sign_are_copies_of_each_other(trees):
+    nearest(np.random.default_rng(3).uniform(-0.4, 0.4, (5000, 12)).round(), theiler=0)
+    assert len(trees[0].rows) == 32
+
+
 def decay(count, orders):
     time = np.arange(count)[:, None] + np.array([0, 5, 10])
     return np.sin(0.3 * time) * 10.0 ** (-orders * time / count)
