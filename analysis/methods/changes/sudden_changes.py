@@ -72,14 +72,13 @@ def sudden_changes(values: NDArray[np.float64]) -> SuddenChanges | None:
 def _is_glitch(values: NDArray[np.float64], time: int, errors: NDArray[np.float64]) -> bool:
     """Say whether one bad sample explains the jump at `time`: that one, or the one before.
 
-    With its forecast in its place the next sample is then forecast well; under a new law, not.
+    With its forecast in its place the next two are then forecast well; under a new law, not.
     """
     for suspect in (time - 1, time):
-        mended = values[:, suspect + 1 - _WINDOW : suspect + 2].copy()
+        mended = values[:, suspect + 1 - _WINDOW : suspect + 3].copy()
         mended[:, _WINDOW - 1] += errors[suspect - _WINDOW]
-        if mended.shape[1] <= _WINDOW:
-            return True
-        if _rms(_errors(mended, np.array([_WINDOW]))[0]) < _rms(errors[time - _WINDOW]) / 2:
+        following = _rms(_errors(mended, np.arange(_WINDOW, mended.shape[1])))
+        if following.max(initial=0) < _rms(errors[time - _WINDOW]) / 2:
             return True
     return False
 
