@@ -65,9 +65,9 @@ def test_takes_one_channel():
         cao_statistics(np.zeros((2, 1000)))
 
 
-def test_the_length_of_the_record_cannot_put_the_queries_in_step_with_the_cycle():
-    # An even stride of 8 would see one phase of the cycle, and one of 7 every phase.
-    cycle = np.tile([0, 0.2, 1, 3, 2.5, 0.4, -2, -1], 5000)
-    values = cycle + np.random.default_rng(0).normal(0, 0.1, cycle.size)
-    whole, shorter = (cao_statistics(values[:n], 1, 3) for n in (40_000, 35_000))
-    assert_allclose(whole.e2, shorter.e2, rtol=0.1)
+def test_the_queries_do_not_keep_step_with_the_signal():
+    # An even stride of 2 would see only the samples that the one before them foretells.
+    values = np.random.default_rng(0).normal(size=10_000)
+    values[1::2] = values[::2]
+    whole, shifted = (cao_statistics(part, 1, 3) for part in (values, values[1:]))
+    assert_allclose(whole.e2, shifted.e2, rtol=0.15)
