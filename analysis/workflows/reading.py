@@ -49,7 +49,7 @@ class ReadingSettings:
     board: Board | None = None
     """The calibration with which to measure the coupling, in place of the stream's own."""
     exponent: bool | None = None
-    """Measure the largest Lyapunov exponent too, which triples a reading's time. Unless this is
+    """Measure the largest Lyapunov exponent too, which slows a reading severalfold. Unless this is
     false, sweeps, scans and reports do."""
 
     def __post_init__(self) -> None:
@@ -149,7 +149,7 @@ class Reading(Result):
 
     @property
     def placed_ohm(self) -> float | None:
-        """Where it belongs on an axis of coupling: as entered, unless the signals know better."""
+        """The resistance to plot it at: as entered, unless the measured one contradicts that."""
         found = self.measured
         if found is None or not found.known:
             return self.resistance_ohm
@@ -162,8 +162,10 @@ class Reading(Result):
     def coupling_remarks(self) -> tuple[str, ...]:
         if self.measured is None:
             return ()
+        if not self.contradicted:
+            return self.measured.remarks
         clash = f"{self.coupling} was entered, but the signals show {self.measured.label}"
-        return (clash,) * self.contradicted + self.measured.remarks
+        return (clash, *self.measured.remarks)
 
     def moved_to(self, start: int) -> Self:
         """Return the same reading, with its samples counted from elsewhere."""
@@ -175,7 +177,8 @@ class Reading(Result):
             for part in (self.subspace, self.synchrony, self.network, self.measured)
             if part is not None
         ]
-        lines += [f"Note: {remark}." for remark in self.coupling_remarks[: self.contradicted]]
+        if self.contradicted:
+            lines.append(f"Note: {self.coupling_remarks[0]}.")
         if self.recomputed_from:
             lines.append(
                 f"Recomputed by Twinscope {self.version}. The stored reading was taken by "

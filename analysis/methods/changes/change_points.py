@@ -12,12 +12,12 @@ from ....charts.chart import Chart, Guide, Series
 from ..result import Record, Result
 from ..signal.inputs import SignalsLike, checked_rate, signals_of
 from .detector import ChangeDetector
-from .regime import ERROR_RISE, STATISTIC_STEP
+from .steps import ERROR_RISE, STATISTIC_STEP
 from .sudden_changes import sudden_changes
 
 _CHART_POINTS = 4000
 _MOST_GUIDES = 12
-_SAME_CHANGE = 1000
+_SAME_CHANGE_SAMPLES = 1000
 _NONE_DETECTED = (
     "No change was detected. To show, one must at least move an amplitude by "
     f"{STATISTIC_STEP:.0%} or a correlation by {STATISTIC_STEP}, or raise the forecast error by "
@@ -120,7 +120,9 @@ def _search(pieces: Iterable[ArrayLike]) -> ChangePoints:
         whole = piece if number == 0 else None
         indices += detector.push(piece)
     if whole is not None and (sudden := sudden_changes(np.atleast_2d(np.asarray(whole, float)))):
-        indices = [i for i in indices if all(abs(i - j) > _SAME_CHANGE for j in sudden.indices)]
+        indices = [
+            i for i in indices if all(abs(i - j) > _SAME_CHANGE_SAMPLES for j in sudden.indices)
+        ]
         return ChangePoints(
             tuple(sorted(indices + sudden.indices)), None, sudden.samples, sudden.log_errors
         )

@@ -6,15 +6,9 @@ from numpy.typing import ArrayLike, NDArray
 from ..signal.arrays import MAX_CHANNELS
 from ..signal.description import describe
 from ..signal.peaks import close_returns
-from .regime import (
-    FEWEST_BLOCKS,
-    MOST_RECENT_BLOCKS,
-    ErrorListener,
-    Regime,
-    Scales,
-    Step,
-    best_split,
-)
+from .regime import ErrorListener, Regime, Step
+from .scales import Scales
+from .steps import FEWEST_BLOCKS, MOST_RECENT_BLOCKS, best_split
 
 # The time scales come from a pilot stretch, which doubles until it holds enough cycles.
 _FIRST_PILOT_SAMPLES = 768
@@ -131,7 +125,7 @@ class ChangeDetector:
             self._next += self._pilot
 
     def _nearly_repeats(self, stop: int, scales: Scales) -> bool:
-        """A chaotic transient can end, unprompted, on a near cycle of much the same shape."""
+        """Say whether they are now nearly periodic, as when a chaotic transient ends by itself."""
         after = self._samples(stop - (FEWEST_BLOCKS - 2) * scales.block, stop)
         return all(
             one.waveform

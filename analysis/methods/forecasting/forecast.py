@@ -81,9 +81,11 @@ def plan_forecast(
     plan = ForecastPlan(
         target=row,
         steps=whole_number(steps, "The number of steps", least=1),
-        training=whole_number(_or(training, usual_training), "The training length", least=8),
-        tuple_size=whole_number(_or(tuple_size, usual_size), "The tuple size", least=1),
-        models=whole_number(_or(models, usual_models), "The number of models", least=1),
+        training=whole_number(
+            _or_default(training, usual_training), "The training length", least=8
+        ),
+        tuple_size=whole_number(_or_default(tuple_size, usual_size), "The tuple size", least=1),
+        models=whole_number(_or_default(models, usual_models), "The number of models", least=1),
         copies=copies,
         delay=max(1, round(period / _DELAYS_A_CYCLE)) if math.isfinite(period) else 1,
         seed=whole_number(seed, "The seed", least=0),
@@ -189,11 +191,11 @@ def forecast(
 def forecast_from(
     values: NDArray[np.float64], plan: ForecastPlan, *, refuse_noise: bool = False
 ) -> Forecast:
-    """Forecast from the end of checked signals. Only a score forecasts noise too, to be fair."""
+    """Forecast from the end of checked signals. A fair score must not refuse the noisy moments."""
     newest = values[:, -plan.samples :]
     history = newest[plan.target, -plan.training :]
     nothing = np.empty(0)
-    if reason := _why_not(newest, plan):
+    if reason := _why_unusable(newest, plan):
         return Forecast(plan, history, nothing, nothing, nothing, nothing, reason)
     votes, noise = _member_forecasts(newest, plan)
     if refuse_noise and noise >= _ALL_NOISE:
@@ -217,11 +219,11 @@ def _row_of(target: int | str, names: tuple[str, ...]) -> int:
     return int(target)
 
 
-def _or(given: int | None, usual: int) -> int:
+def _or_default(given: int | None, usual: int) -> int:
     return usual if given is None else given
 
 
-def _why_not(newest: NDArray[np.float64], plan: ForecastPlan) -> str | None:
+def _why_unusable(newest: NDArray[np.float64], plan: ForecastPlan) -> str | None:
     if newest.shape[1] < plan.samples:
         return f"Too short: {plan.samples} samples are needed, and there are {newest.shape[1]}."
     if np.isnan(newest).any():

@@ -107,11 +107,11 @@ def influence(
     if count < 2:
         raise ValueError("Influence is between two channels or more, and there is only one.")
     network = network or network_synchrony(description)
-    forecasts = in_parallel(lambda target: _Forecast(target, usable, network), range(count))
-    links = np.array([forecast.links for forecast in forecasts])
-    in_parallel(lambda forecast: forecast.prune(links), forecasts)
+    rows = in_parallel(lambda target: _Drivers(target, usable, network), range(count))
+    links = np.array([row.links for row in rows])
+    in_parallel(lambda row: row.prune(links), rows)
     strength, links, undecided = (
-        np.array([getattr(forecast, name) for forecast in forecasts])
+        np.array([getattr(row, name) for row in rows])
         for name in ("strength", "links", "undecided")
     )
     undecided |= (network.ranks > 0) | [channel not in usable for channel in range(count)]
@@ -119,33 +119,33 @@ def influence(
     copies = network.ranks > rank("phase")
     undecided |= links & (copies.astype(int) @ (links & ~undecided) > 1)
     np.fill_diagonal(undecided, False)
-    remarks = tuple(_remarks(description, network, forecasts))
+    remarks = tuple(_remarks(description, network, rows))
     return Influence(strength, links & ~undecided, undecided, network, remarks)
 
 
-class _Forecast:
+class _Drivers:
     """What acts on one channel: its row of each matrix."""
 
     def __init__(self, target: int, usable: dict[int, Waveform], network: Network) -> None:
         count = len(network.names)
         self._usable, self._locked = usable, network.ranks[target] > 0
-        self.around = around = target in usable and Neighborhoods.of(
+        self.neighborhoods = near = target in usable and Neighborhoods.of(
             usable[target], [*usable.values()]
         )
-        self.strength, self.undecided = np.zeros(count), np.full(count, not around)
+        self.strength, self.undecided = np.zeros(count), np.full(count, not near)
         self.leaks: dict[int, float] = {}
-        self._least = _LEAST_GAIN + (_CHANCE_GAIN_STATES / around.states if around else 0)
-        self._sources = sources = [channel for channel in usable if channel != target]
-        if not around or not sources:
+        self._least = _LEAST_GAIN + (_CHANCE_GAIN_STATES / near.states if near else 0)
+        sources = [channel for channel in usable if channel != target]
+        if not near or not sources:
             return
         if len(sources) > _MOST_SOURCES:
-            singly = around.gains_singly([usable[channel] for channel in sources])
-            sources[:] = [sources[at] for at in np.argsort(-singly)[:_MOST_SOURCES]]
+            singly = near.gains_singly([usable[channel] for channel in sources])
+            sources = [sources[at] for at in np.argsort(-singly)[:_MOST_SOURCES]]
         # Locked sources stand in for each other, so each group is also left out as a whole.
         groups = [list(g) for g in network.groups if target not in g and set(g) & set(sources)]
         left_out = [[at] for at in range(len(sources))]
         left_out += [[at for at, c in enumerate(sources) if c in group] for group in groups]
-        gains = around.gains([around.past(usable[channel]) for channel in sources], left_out)
+        gains = near.gains([near.past(usable[channel]) for channel in sources], left_out)
         self.strength[sources] = gains[: len(sources)].clip(0)
         for group, gain in zip(groups, gains[len(sources) :], strict=True):
             self.undecided[group] = gain > self._least and not self.links[group].any()
@@ -156,41 +156,39 @@ class _Forecast:
 
     def prune(self, all_links: NDArray[np.bool_]) -> None:
         """Test each link again: against a path through the other drivers, and against crosstalk."""
-        if not (around := self.around):
+        if not (near := self.neighborhoods):
             return
         usable, drivers = self._usable, np.flatnonzero(self.links).tolist()
         for source in (driver for driver in drivers if not self._locked[driver]):
-            others = [around.past(usable[c]) for c in drivers if c != source]
+            others = [near.past(usable[c]) for c in drivers if c != source]
             relays = [c for c in drivers if all_links[c, source]]
-            # In a map nothing is handed on within one step.
-            if relays and around.target.is_flow:
-                courses = [around.course(usable[c]) for c in relays]
-                (gain,) = around.gains([around.past(usable[source]), *others, *courses], [[0]])
+            # In a map a relay takes a step of its own, so it cannot pass for a direct link.
+            if relays and near.target.is_flow:
+                courses = [near.course(usable[c]) for c in relays]
+                (gain,) = near.gains([near.past(usable[source]), *others, *courses], [[0]])
                 direct = gain > _LEFT_BY_A_RELAY * self.strength[source]
                 self.strength[source] = min(gain, self.strength[source]) if direct else 0.0
             if self.links[source]:
-                unmixed, shares = around.unmixed([usable[c] for c in drivers], others)
-                (gain,) = unmixed.gains([around.past(usable[source]), *others], [[0]])
+                unmixed, shares = near.unmixed([usable[c] for c in drivers], others)
+                (gain,) = unmixed.gains([near.past(usable[source]), *others], [[0]])
                 if gain < self._least:
                     self.undecided[source] = True
                     self.leaks[source] = shares[drivers.index(source)]
 
 
-def _remarks(
-    description: Description, network: Network, forecasts: list[_Forecast]
-) -> Iterator[str]:
+def _remarks(description: Description, network: Network, rows: list[_Drivers]) -> Iterator[str]:
     names = network.names
     for group in network.groups:
         yield (
             f"Cannot tell who drives whom among {', '.join(names[c] for c in group)}: they are "
             "locked. Record them at a weaker coupling."
         )
-    for channel, forecast in zip(description.channels, forecasts, strict=True):
+    for channel, row in zip(description.channels, rows, strict=True):
         if channel.refusal:
             yield f"Cannot tell for {channel.name}: {channel.refusal.reason}."
-        elif not forecast.around:
+        elif not row.neighborhoods:
             yield f"Cannot tell what drives {channel.name}: it has too few distinct states."
-        for source, share in forecast.leaks.items():
+        for source, share in row.leaks.items():
             yield (
                 f"Cannot tell whether {names[source]} drives {channel.name}: crosstalk of "
                 f"{100 * abs(share):.2g}% between their inputs would look the same."

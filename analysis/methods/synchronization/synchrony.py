@@ -30,7 +30,7 @@ _SLIPS_A_CYCLE = 0.002
 _SHARED_WANDER, _SURROGATE_P = 3.5, 1e-4
 _CLOCK_DRIFT_RAD = 0.03
 
-_Hold: TypeAlias = Literal["no phase", "slipping", "wandering", "unproven", "locked"]
+_PhaseRelation: TypeAlias = Literal["no phase", "slipping", "wandering", "unproven", "locked"]
 
 
 def synchrony(
@@ -66,8 +66,8 @@ def synchrony_of(oscillators: Oscillators, *channels: int) -> Synchrony:
         return replace(blank, samples=samples, reason=reason)
 
     period = max(first.period, second.period)
-    same = math.sqrt(_SAME_SIGNAL**2 + first.noise_share + second.noise_share)
-    alike = similarity(first.transform.correlation(second.transform), period, same)
+    match_limit = math.sqrt(_SAME_SIGNAL**2 + first.noise_share + second.noise_share)
+    alike = similarity(first.transform.correlation(second.transform), period, match_limit)
     if abs(alike.best_lag) > period:
         lag = round(alike.best_lag)
         first = first.part(max(-lag, 0), samples - abs(lag))
@@ -89,7 +89,9 @@ def synchrony_of(oscillators: Oscillators, *channels: int) -> Synchrony:
         for source, target in enumerate((second, first))
         if _is_mapped(result.mapping_errors[source], source, target, found)
     ]
-    state, reason = _name(result, same, mapped, _hold(result, same, description, found))
+    state, reason = _name(
+        result, match_limit, mapped, _phase_relation(result, match_limit, description, found)
+    )
     if alike.inverted:
         reason += " One of them is inverted: check the probes' polarity."
     return replace(result, state=state, reason=reason)
@@ -138,7 +140,7 @@ def _with_phases(result: Synchrony, found: phase.Phases, start: int) -> Synchron
 def _is_mapped(
     error: float | None, source: int, target: Oscillator, found: phase.Phases | None
 ) -> bool:
-    """Locked phases alone tell most of a signal, so a mapping must also tell most of the rest."""
+    """A locked phase predicts most of a signal, so a mapping must predict most of the rest too."""
     if error is None or (beyond_noise := error**2 - target.noise_share) >= _MAPPED**2:
         return False
     if found is None or beyond_noise < _MAPPED_EXACTLY**2:
@@ -147,8 +149,9 @@ def _is_mapped(
     return beyond_noise < _MAPPED_BEYOND_PHASE**2 * rest
 
 
-def _hold(result: Synchrony, same: float, pair: Description, found: phase.Phases | None) -> _Hold:
-    """Say whether the phases hold each other."""
+def _phase_relation(
+    result: Synchrony, match_limit: float, pair: Description, found: phase.Phases | None
+) -> _PhaseRelation:
     if found is None:
         return "no phase"
     if (result.slips or 0) > _SLIPS_A_CYCLE * found.cycles.min():
@@ -157,25 +160,27 @@ def _hold(result: Synchrony, same: float, pair: Description, found: phase.Phases
         return "wandering"
     if (result.shared_wander or 0) >= _SHARED_WANDER or (result.surrogate_p or 0) < _SURROGATE_P:
         return "locked"
-    # Limit cycles have no wander to share, so for them a constant difference has to do.
+    # Limit cycles have no wander to share, so a constant difference counts as locking.
     periodic = (c in pair.motions and pair.motions[c].kind == "periodic" for c in (0, 1))
     steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
     return (
         "locked"
-        if steady and ((result.best_similarity or 0) < same or all(periodic))
+        if steady and ((result.best_similarity or 0) < match_limit or all(periodic))
         else "unproven"
     )
 
 
-def _name(result: Synchrony, same: float, mapped: list[int], hold: _Hold) -> tuple[State, str]:
-    if hold == "unproven":
+def _name(
+    result: Synchrony, match_limit: float, mapped: list[int], relation: _PhaseRelation
+) -> tuple[State, str]:
+    if relation == "unproven":
         return "unproven", (
             "The phases keep step, but independent oscillators of nearly equal frequency would "
             "too, in a record of this length; a longer one might tell."
         )
-    if (result.similarity_at_zero or 0) < same:
+    if (result.similarity_at_zero or 0) < match_limit:
         return "complete", "The two signals are the same."
-    if (result.best_similarity or 0) < same:
+    if (result.best_similarity or 0) < match_limit:
         lag = result.best_lag_samples or 0
         leader, follower = (1, 2) if lag > 0 else (2, 1)
         return "lag", f"Channel {follower} repeats channel {leader} after {abs(lag):.2f} samples."
@@ -183,10 +188,10 @@ def _name(result: Synchrony, same: float, mapped: list[int], hold: _Hold) -> tup
         return "generalized", "The signals differ, but the state of each tells the other's."
     if mapped:
         return "generalized", f"The state of channel {mapped[0] + 1} tells the other's."
-    if hold == "locked":
+    if relation == "locked":
         return "phase", "The phases are locked, but neither state tells the other's amplitude."
     return "none", {
         "no phase": "Neither state tells the other's, and there is no rhythm to give a phase.",
         "slipping": "The phases slip past each other.",
         "wandering": "The phase difference wanders.",
-    }[hold]
+    }[relation]
