@@ -21,8 +21,6 @@ _TOLERANCE = 0.015
 _PIECE_CYCLES, _FEWEST_CYCLES = 100, 6
 # A line has this many times the median power of the bins around it; by chance, once in 2^20.
 _LINE, _AROUND_BINS = 20, 16
-# The strong first harmonics of a hum that has been found need less proof.
-_LOW_HARMONICS, _LOW_HARMONIC_LINE = 9, 5
 _HARMONICS = 20
 
 
@@ -76,8 +74,7 @@ def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
         return Hum(np.zeros(count), 0.0)
     harmonics = []
     for harmonic in range(1, min(_HARMONICS, int((amplitudes.size - 3) / place)) + 1):
-        proof = _LOW_HARMONIC_LINE if harmonic <= _LOW_HARMONICS else _LINE
-        line = _line_near(amplitudes, harmonic * place, 0.5, proof)
+        line = _line_near(amplitudes, harmonic * place, 0.5)
         # A line that outgrows the fundamental is the circuit's own.
         if line and amplitudes[round(line)] <= amplitudes[round(place)]:
             harmonics.append(harmonic)
@@ -108,9 +105,7 @@ def _amplitudes(weighted: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(math.sqrt(2) * np.abs(np.fft.rfft(weighted)))
 
 
-def _line_near(
-    amplitudes: NDArray[np.float64], place: float, reach: float, proof: float = _LINE
-) -> float | None:
+def _line_near(amplitudes: NDArray[np.float64], place: float, reach: float) -> float | None:
     """Return where, between the bins, a line stands within `reach` bins of a place."""
     first, last = math.floor(place - reach), min(math.ceil(place + reach), amplitudes.size - 2)
     top = first + int(np.argmax(amplitudes[first : last + 1]))
@@ -119,7 +114,7 @@ def _line_near(
         return None
     # On a slope, such as a drift's spectrum, the higher side is the one to beat.
     sides = amplitudes[max(0, top - _AROUND_BINS) : top], amplitudes[top + 1 :][:_AROUND_BINS]
-    if peak < math.sqrt(proof) * max(np.sort(side)[(side.size - 1) // 2] for side in sides):
+    if peak < math.sqrt(_LINE) * max(np.sort(side)[(side.size - 1) // 2] for side in sides):
         return None
     # Exact for a sine under a Hann window.
     found = top + 2 * (after - before) / (before + 2 * peak + after)

@@ -63,7 +63,7 @@ def classify(
     resolution = _resolution(channel, peaks, noise)
     peaks, scatters = _closest_returns(channel, peaks, noise, resolution)
     run, length = peaks.longest_run(), _best_length(scatters, resolution)
-    forecasts = forecast_peaks(run, length)
+    forecasts = forecast_peaks(run)
     # Under the resolution, a cycle's beat with the sampling can pass for a return map.
     has_map = forecasts.nonlinear and scatters[length - 1] > 0.7 * resolution
     if has_map and forecasts.sensitive:
@@ -110,7 +110,7 @@ def _resolution(channel: Waveform, peaks: Peaks, noise: float) -> float:
     stride = channel.trace.stride
     around = channel.trace.at(np.round(peaks.times / stride) * stride, stride * np.arange(-2, 3))
     rough = math.sqrt(np.nansum(np.diff(around, 4, axis=0) ** 2) / max(peaks.times.size, 1)) / 45
-    scatter = math.hypot(2 * noise, _EXACT, *(rough, channel.step / 3) * channel.is_flow)
+    scatter = math.hypot(2 * noise, _EXACT, rough * channel.is_flow)
     return scatter if scatter < _NEAR_REPEAT else _EXACT
 
 

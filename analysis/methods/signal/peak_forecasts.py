@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
-from .peaks import FEWEST_PEAKS, LONGEST_REPEAT, Peaks
+from .peaks import FEWEST_PEAKS, Peaks
 from .trace import spread_times
 
 _MOST_PEAKS, _QUERIES, _NEIGHBORS = 2000, 500, 2
 # How many peaks the linear forecast looks back, and how many a close return may have to match.
 _MEMORY, _MATCHED = 16, (1, 2, 4)
+APART = 0.05
+"""Narrow-band noise resembles itself for many cycles, so returns lie this share apart."""
 
 
 class PeakForecasts(NamedTuple):
@@ -40,18 +42,17 @@ class PeakForecasts(NamedTuple):
 
     @property
     def sensitive(self) -> bool:
-        """Whether close returns part with time, as in chaos."""
-        return self.far > max(1.3 * self.near, self.near + 1 / LONGEST_REPEAT)
+        """Whether close returns part with time, as in chaos. On a torus both errors are tiny."""
+        return self.far > max(1.3 * self.near, self.near + 0.008)
 
 
-def forecast_peaks(run: Peaks, repeat: int) -> PeakForecasts:
-    """`repeat` is the number of peaks in the closest repeat, which a linear forecast must span."""
+def forecast_peaks(run: Peaks) -> PeakForecasts:
     middle = slice(max(0, run.times.size - _MOST_PEAKS) // 2, None)
     heights, times = run.heights[middle][:_MOST_PEAKS], run.times[middle][:_MOST_PEAKS]
     if heights.size < FEWEST_PEAKS:
         return PeakForecasts(heights.size)
     ranks = np.argsort(np.argsort(heights, kind="stable")) / heights.size - 0.5
-    memory = min(max(_MEMORY, 2 * repeat), heights.size // 6, LONGEST_REPEAT // 2)
+    memory = min(_MEMORY, heights.size // 6)
     # Filtered noise is linear in its heights, and through a curved sensor more so in its ranks.
     linear = min(_linear_error(values, ranks, memory) for values in (heights, ranks))
     back = max(_MATCHED)
@@ -59,8 +60,7 @@ def forecast_peaks(run: Peaks, repeat: int) -> PeakForecasts:
 
     # An even stride could keep step with the bands of the chaos, and ask about one band only.
     asked = spread_times(ranks.size, _QUERIES).astype(np.int64)
-    # Narrow-band noise resembles itself for many cycles, which must not pass for a return.
-    apart = ranks.size // 20
+    apart = round(APART * ranks.size)
     searches = (
         k_nearest(past[:, -m:], _NEIGHBORS, theiler=apart, queries=asked)[0] for m in _MATCHED
     )

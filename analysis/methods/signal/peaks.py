@@ -11,7 +11,7 @@ from .delay import peak_indices
 from .trace import Trace
 from .waveform import Waveform
 
-FEWEST_PEAKS, LONGEST_REPEAT = 20, 128
+FEWEST_PEAKS, _LONGEST_REPEAT = 20, 128
 _MOST_PEAKS = 30_000
 # A peak counts if the signal falls this far on either side: in standard deviations, and noises.
 _FALL, _FALL_IN_NOISES = 0.1, 10
@@ -89,7 +89,7 @@ def close_returns(run: Peaks) -> NDArray[np.float64]:
     """
     if run.times.size < FEWEST_PEAKS:
         return np.full(1, np.inf)
-    longest = min(LONGEST_REPEAT, run.times.size // 4)
+    longest = min(_LONGEST_REPEAT, run.times.size // 4)
     heights, intervals = (
         _scatter(x[:_MOST_PEAKS] - x.mean(), longest) for x in (run.heights, run.intervals)
     )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
+from .peak_forecasts import APART
 from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE
 from .trace import Trace, complete, spread_times
 from .waveform import Waveform
@@ -68,17 +69,16 @@ class Recurrences:
             return None
         errors = future - fitted(fit(past[:, known], future[:, known], ridge=_RIDGE), past)
         own, theirs = errors[:, groups[0]], np.nansum(errors[:, groups[1:]], axis=1)
-        # Errors as small as the fit's own ridge are of its making, and are no structure.
-        scales = np.hypot(own.std(axis=1), 2 * _RIDGE) * theirs.std(axis=1) + 1e-30
+        scales = own.std(axis=1) * theirs.std(axis=1) + 1e-30
         shared = np.mean((own - own.mean(axis=1, keepdims=True)) * theirs, axis=1) / scales
         return shared.max() > _SHARED + 1 / math.sqrt(channel.cycles) and self._is_irreversible()
 
     def _is_irreversible(self) -> bool:
-        asked, count = self.groups[0, ::2], self.times.size
+        asked, count = self.groups[0], self.times.size
         found, distances = k_nearest(
             np.hstack([self.states, self.states[::-1, asked]]).T,
             _NEIGHBORS,
-            theiler=_apart(self.channel),
+            theiler=round(APART * self.channel.known_samples),
             times=np.r_[self.times, self.times[asked]].astype(np.int64),
             queries=count + np.arange(asked.size),
         )
@@ -95,14 +95,10 @@ def find_recurrences(channel: Waveform) -> Recurrences | None:
     if times.size <= _NEIGHBORS:
         return None
     asked = spread_times(times.size, _QUERIES).astype(np.int64)
+    apart = round(APART * channel.known_samples)
     found, distances = k_nearest(
-        states.T, _NEIGHBORS, theiler=_apart(channel), times=times.astype(np.int64), queries=asked
+        states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=asked
     )
     full = found[:, -1] >= 0
     groups = np.vstack([asked, found.T])[:, full]
     return Recurrences(channel, times, states, groups, distances[full, 0]) if full.any() else None
-
-
-def _apart(channel: Waveform) -> int:
-    """Narrow-band noise resembles itself for many cycles, which must not pass for a recurrence."""
-    return math.ceil(channel.period * min(max(channel.cycles / 10, 3), 50))
