@@ -66,7 +66,12 @@ def classify(
     forecasts = forecast_peaks(run)
     # Under the resolution, a cycle's beat with the sampling can pass for a return map.
     has_map = forecasts.nonlinear and scatters[length - 1] > 0.7 * resolution
-    if has_map and forecasts.sensitive:
+    # Rectified noise has a faint map from one sample to the next, where a true map's is sharp.
+    if (
+        has_map
+        and forecasts.sensitive
+        and (channel.is_flow or forecasts.near < forecasts.linear / 2)
+    ):
         return Motion("chaotic", sensitive=True), peaks
     quiet = noise < _NARROWEST_BAND
     if scatters[length - 1] < resolution:

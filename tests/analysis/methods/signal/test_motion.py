@@ -82,6 +82,14 @@ def test_spikes_of_one_height_at_irregular_times_are_not_periodic():
     assert only(np.cos(2 * np.pi * phase)).motion == "chaotic"
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("sensor", [np.abs, np.square, np.tanh])
+@pytest.mark.parametrize("per_cycle", [8, 30])
+def test_noise_through_a_curved_sensor_is_not_chaos(sensor, per_cycle, seed):
+    noise = known.noise("sharp_resonance", 12_000, per_cycle=per_cycle, seed=seed)
+    assert only(sensor(noise / noise.std())).dimension is None
+
+
 def test_sharp_spikes_are_a_flows_and_not_a_maps():
     spiky = np.exp(1.5 * known.flow("rossler", 20_000, per_cycle=13) / 4)
     assert describe(spiky).channels[0].waveform.is_flow
