@@ -18,6 +18,7 @@ def _ground_noise(hz):
 KINDS = {
     "hum": _hum(49.85, [(1, 1)]),
     "hum with harmonics": _hum(60.1, [(1, 1), (2, 0.3), (3, 0.5), (5, 0.3), (7, 0.2)]),
+    "ripple": _hum(50.05, [(2, 1), (4, 0.4), (6, 0.2)]),
     "ramp": lambda t, seed: t,
     "slow swing": _hum(0.7, [(1, 1)]),
     "random walk": lambda t, seed: np.random.default_rng(seed).normal(size=t.size).cumsum(),

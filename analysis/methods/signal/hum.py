@@ -5,7 +5,7 @@ Frequencies are in cycles a sample, and amplitudes in standard deviations of the
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, starmap
+from itertools import pairwise, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,9 @@ _TOLERANCE = 0.015
 _PIECE_CYCLES, _FEWEST_CYCLES = 100, 6
 # A line has this many times the median power of the bins around it; by chance, once in 2^20.
 _LINE, _AROUND_BINS = 20, 16
-_HARMONICS = 20
+_HARMONICS, _HIGHEST = 20, 0.4
+# A rectifier's ripple leads with the second harmonic, a transformer's field with the third.
+_LEADING = (1, 2, 3)
 
 
 class Hum(NamedTuple):
@@ -30,13 +32,18 @@ class Hum(NamedTuple):
     """0 if there is no hum."""
 
 
-def find_hum(values: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
-    """Fit the strongest line near one of the frequencies, and its harmonics."""
+def find_hum(
+    values: NDArray[np.float64], frequencies: Sequence[float], *, circuit_free: bool = False
+) -> Hum:
+    """Fit the strongest line near one of the frequencies, and its harmonics.
+
+    In values that are free of the circuit's own lines, a harmonic can be the strongest.
+    """
     hum, found = np.zeros(values.size), []
-    if max(frequencies, default=1) > 0.4:
+    if min(frequencies, default=1) > _HIGHEST:
         return Hum(hum, 0.0)
     for piece in _pieces(values, min(frequencies)):
-        hum[piece], frequency = _fit(values[piece], frequencies)
+        hum[piece], frequency = _fit(values[piece], frequencies, circuit_free=circuit_free)
         found += [frequency] * bool(frequency)
     return Hum(hum, float(np.median(found)) if found else 0.0)
 
@@ -65,18 +72,22 @@ def strongest_line(values: NDArray[np.float64], period: float) -> float | None:
     return line and line / piece.size
 
 
-def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
+def _fit(piece: NDArray[np.float64], frequencies: Sequence[float], *, circuit_free: bool) -> Hum:
     count, weighted = piece.size, _tapered(piece)
     amplitudes = _amplitudes(weighted)
-    lines = (_line_near(amplitudes, f * count, _TOLERANCE * f * count) for f in frequencies)
-    place = max(filter(None, lines), key=lambda at: amplitudes[round(at)], default=None)
-    if place is None:
+    leading = [
+        (amplitudes[round(line)], line / harmonic)
+        for harmonic, frequency in product(_LEADING if circuit_free else (1,), frequencies)
+        if (place := harmonic * frequency * count) < _HIGHEST * count
+        and (line := _line_near(amplitudes, place, _TOLERANCE * place))
+    ]
+    if not leading:
         return Hum(np.zeros(count), 0.0)
-    harmonics = []
+    (strongest, place), harmonics = max(leading), []
     for harmonic in range(1, min(_HARMONICS, int((amplitudes.size - 3) / place)) + 1):
         line = _line_near(amplitudes, harmonic * place, 0.5)
-        # A line that outgrows the fundamental is the circuit's own.
-        if line and amplitudes[round(line)] <= amplitudes[round(place)]:
+        # A line that outgrows the hum's leading one is the circuit's own.
+        if line and amplitudes[round(line)] <= strongest:
             harmonics.append(harmonic)
     return Hum(_sines(weighted, np.array(harmonics) * place / count), place / count)
 

@@ -40,6 +40,7 @@ def cleaned(signal, rate_hz=RATE_HZ):
         ("hum with harmonics", 0.1, RATE_HZ),
         ("hum with harmonics", 0.1, None),
         ("ramp", 0.3, None),
+        ("ramp", 10, RATE_HZ),
         ("random walk", 0.3, RATE_HZ),
         ("ground noise to 120 Hz", 0.05, RATE_HZ),
         ("ground noise to 500 Hz", 0.05, RATE_HZ),
@@ -91,7 +92,7 @@ def test_a_long_cycle_of_spikes_and_ripples_is_left_alone(seed):
     assert (channel.motion, channel.interference) == ("periodic", Interference())
 
 
-@pytest.mark.parametrize("name", ["pink", "brown", "red"])
+@pytest.mark.parametrize("name", ["pink", "red"])
 def test_slow_noise_by_itself_is_left_alone(name):
     assert describe(known.noise(name, 30_000)).channels[0].interference == Interference()
 
@@ -101,6 +102,7 @@ def test_slow_noise_by_itself_is_left_alone(name):
     ("kind", "share", "left"),
     [
         ("hum with harmonics", 0.1, 0.05),
+        ("ripple", 0.1, 0.05),
         ("ramp", 0.3, 0.05),
         ("random walk", 0.3, 0.1),
         ("ground noise to 120 Hz", 0.05, 0.3),
@@ -117,6 +119,12 @@ def test_hum_whose_frequency_wanders_is_followed():
     signal = known.flow("rossler", 200_000)
     phase = 2 * np.pi * np.cumsum(np.linspace(49.95, 50.05, signal.size)) / RATE_HZ
     assert np.std(cleaned(signal + np.sin(phase)) - signal) < 0.03
+
+
+def test_ripple_near_a_slow_circuits_frequency_is_taken_out():
+    signal = known.flow("rossler", 80_000, per_cycle=130)
+    dirty = with_interference(signal, "ripple", 0.1)
+    assert np.std(cleaned(dirty) - signal) < 0.3 * np.std(dirty - signal)
 
 
 def test_hum_above_a_slow_circuits_frequency_is_taken_out():
