@@ -79,7 +79,7 @@ def fit_ensemble(
     takes those of the `earlier` ensemble or, without one, of a preliminary round.
     """
     channels, lags = _draw_tuples(len(copies))
-    inputs = _extended(copies[channels, lags].astype(np.float64))
+    inputs = _extended(copies[channels, lags])
     centers = inputs[..., :_CENTERS]
     # The product of such a row and an extended tuple is minus half their squared distance.
     exponents = centers[..., [-1, *range(1, _TUPLE_SIZE + 1), 0], :].mT / _TUPLE_SIZE
@@ -125,10 +125,10 @@ def _extended(tuples: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def _terms(
-    inputs: NDArray[np.float64], exponents: NDArray[np.float64], wanted: NDArray[np.float32]
-) -> NDArray[np.float64]:
+    inputs: NDArray[np.floating], exponents: NDArray[np.floating], wanted: NDArray[np.float32]
+) -> NDArray[np.float32]:
     """Give a row for each term of the trend, then for each RBF, and last the wanted values."""
-    terms = np.empty((len(_FIRST) + _CENTERS + 1, len(wanted)))
+    terms = np.empty((len(_FIRST) + _CENTERS + 1, len(wanted)), np.float32)
     for row in range(_TUPLE_SIZE + 1):
         start = np.searchsorted(_FIRST, row)
         np.multiply(inputs[row], inputs[row:-1], out=terms[start : start + _TUPLE_SIZE + 1 - row])
@@ -138,14 +138,15 @@ def _terms(
 
 
 def _reweighted_fits(
-    terms: NDArray[np.float64], errors: NDArray[np.floating]
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    terms: NDArray[np.float32], errors: NDArray[np.floating]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Fit the last row to the others, and give the weights and new errors for each penalty."""
     sizes = errors / _typical(errors)
     trust = 1 / (1 + sizes**2 * sizes)
-    trusted = terms * np.sqrt(trust / trust.sum())
+    # The terms are nearly collinear, so their products need double precision.
+    trusted = (terms * np.sqrt(trust / trust.sum())).astype(np.float64)
     gram = products(trusted, trusted)
-    weights = np.linalg.solve(gram[:-1, :-1] + _PENALTIES, gram[-1, :-1]).astype(np.float64)
+    weights = np.linalg.solve(gram[:-1, :-1] + _PENALTIES, gram[-1, :-1]).astype(np.float32)
     return weights, np.abs(weights @ terms[:-1] - terms[-1])
 
 

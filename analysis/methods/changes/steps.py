@@ -28,7 +28,7 @@ _BLOCKS_A_FREEDOM = 8
 class FeatureStep(NamedTuple):
     blocks_back: int
     errors_rose: NDArray[np.bool_]
-    """For each channel."""
+    """For each channel, whether or not that alone would have shown the step."""
     statistics_moved: bool
 
 
@@ -63,7 +63,9 @@ def find_step(
         return None
     lately = (away[-recent - part :, fired] / shift[fired]).mean(axis=1)
     return FeatureStep(
-        len(lately) - best_split(lately), rose[is_error], bool(large[~is_error].any())
+        len(lately) - best_split(lately),
+        (shift > least_steps)[is_error],
+        bool(large[~is_error].any()),
     )
 
 
