@@ -21,7 +21,7 @@ def distances_to(cloud: Cloud, rows: Rows, found: NDArray[np.int64]) -> NDArray[
     The result has an entry for each of the cloud's rows, infinite where nothing is measured.
     """
     distances = np.full(len(found), np.inf)
-    parts = (rows[start:stop] for start, stop in spans(len(rows), 8192))
+    parts = (rows[start:stop] for start, stop in spans(len(rows), 32768))
     in_parallel(lambda part: _measure(cloud, part, found, distances), parts)
     return distances
 

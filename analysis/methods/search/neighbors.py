@@ -17,7 +17,10 @@ Where a brute force would underflow or overflow, the values are first scaled (`c
 """
 
 import math
+import operator
 from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -40,6 +43,8 @@ Neighbors: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float64]]
 _SHARE_TO_SEARCH_ALL, _LEAST_TO_SEARCH_ALL = 0.15, 4000
 _STEPS_A_TREE = 20_000
 """What the smallest tree costs to build, in the steps of `estimated_steps`."""
+_MOST_TO_OVERLAP = 100_000
+"""A tree of fewer points cannot keep the cores busy, so the next is built while it is searched."""
 
 _Value = TypeVar("_Value")
 
@@ -102,8 +107,13 @@ def in_each_dimension(
     values: list[_Value] = []
     while highest := len(cloud.starts) - len(values):
         search = _Search(cloud.first(highest), rows, theiler)
-        values = search.in_each_dimension(function, search.lowest_dimension()) + values
-        del search  # So that the next tree can have its memory.
+        lowest = search.lowest_dimension()
+        jobs = [partial(search.in_each_dimension, function, lowest)]
+        if 1 < lowest <= MAX_LAYERS and len(rows) < _MOST_TO_OVERLAP:
+            lower = cloud.first(lowest - 1)
+            jobs.append(partial(in_each_dimension, function, lower, rows, theiler))
+        values = [*chain(*in_parallel(operator.call, jobs)[::-1]), *values]
+        del search, jobs  # So that the next tree can have their memory.
     return values
 
 
