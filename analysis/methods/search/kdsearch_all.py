@@ -114,7 +114,7 @@ def _search(
             block, horizon, noted = packet.stack[uint64(top)], widest, count
             gaps = box_to_boxes(tree.boxes, own, lowest, block)
             gaps = where(gaps > packet.passed[uint64(top)], gaps, np.inf)
-            if widest == np.finfo(tree.boxes.dtype).max and bits(gaps <= widest):
+            if widest == lanes.ceiling(tree.margins) and bits(gaps <= widest):
                 # A query has no neighbour yet, as along a drift: take the nearest boxes first.
                 packet.passed[uint64(top)] = horizon = lanes.smallest(gaps)
                 top += 1
@@ -190,7 +190,7 @@ def _shorten_reaches(packet: Any, layers: int, margins: Reals) -> Any:
     for layer in range(layers):
         slack = load(packet.slack, (layer, 0))
         radius = lanes.sqrt(load(packet.least, (layer, 0))) * margins[0] + slack
-        reach = lanes.minimum(radius * radius, np.finfo(margins.dtype).max)
+        reach = lanes.minimum(radius * radius, lanes.ceiling(margins))
         reach = where(slack < np.inf, reach, -1)
         store(packet.reach, (layer, 0), reach)
         longest = lanes.maximum(longest, reach)

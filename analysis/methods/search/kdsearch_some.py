@@ -94,7 +94,7 @@ def _search_points(
             point[c, 0] = (value - tree.centre[c]) * tree.scale
             norm += point[c, 0] * point[c, 0]
         slack = real(np.sqrt(norm) * tree.margins[1] + tree.margins[2])
-        reach, time = np.finfo(real).max, cloud.times[query]
+        reach, time = lanes.ceiling(point), cloud.times[query]
 
         # Down from the root, always into the nearest box not yet entered.
         depth, block, count, enough = signed(-1), signed(0), signed(0), k
@@ -137,7 +137,7 @@ def _next_node(blocks: NDArray[np.int64], gaps: Reals, depth: int, reach: Any) -
         return -1
     lane = lowest_bit(bits(waiting <= gap))
     store(gaps, (depth, 0), where(load(_LANE_NUMBERS, (0,)) != lane, waiting, np.inf))
-    return int(blocks[uint64(depth)] * WIDTH + lane)
+    return signed(blocks[uint64(depth)] * WIDTH + lane)
 
 
 @inlined

@@ -263,7 +263,7 @@ def _median_band(
     close, since boxes are drawn around the points afterwards, wherever they went.
     """
     real = coordinates.dtype.type
-    low, high = real(-np.inf), np.finfo(real).max
+    low, high = real(-np.inf), lanes.ceiling(coordinates)
     wanted, below, within = middle - start, 0, stop - start
     least, stalled = low, True
     while within - below > (stop - start) // 64:

@@ -198,6 +198,10 @@ def _sqrt(call: _Call) -> Any:
     return call.llvm(f"sqrt.v{call.result.count}f{call.result.dtype.bitwidth}", *call.values)
 
 
+def _ceiling(call: _Call) -> Any:
+    return call.context.get_constant(call.result, float(np.finfo(call.result.name).max))
+
+
 def _bit_count(call: _Call) -> Any:
     return call.llvm("ctpop.i64", *call.values)
 
@@ -222,6 +226,12 @@ def load_octet(array: NDArray[Any], index: Index) -> Lanes:
 def store(array: NDArray[Any], index: Index, lanes: Lanes) -> None:
     """Write consecutive values of the array's own type."""
     array[index[:-1]][index[-1] :][: len(lanes)] = lanes
+
+
+@_compiles_to(lambda array: array.dtype, _ceiling, types.Array)
+def ceiling(array: NDArray[Any]) -> Any:
+    """The greatest finite value that an array can hold. `np.finfo` is slow to compile."""
+    return np.finfo(array.dtype).max
 
 
 @_compiles_to(lambda lanes, value: lanes, lambda call: call.vectors(call.result)[1])
