@@ -53,6 +53,10 @@ class Attractor:
         return self.motions <= {"periodic", "quasi-periodic"}
 
     @property
+    def firm(self) -> bool:
+        return all(c.firm for c in self.reading.channels if c.dimension is not None)
+
+    @property
     def is_flow(self) -> bool:
         return all(channel.is_flow for channel in self.channels)
 

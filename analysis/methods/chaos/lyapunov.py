@@ -27,6 +27,7 @@ _CLEAR_OF_NOISE = 1.5
 _FEWEST_TO_THIN = 1000
 _REGULAR_FLOOR = 0.02
 # The fits' bias, which no length of record removes: a share of the exponent, and a growth a step.
+# The share is twice as large where the dimension is not firm.
 _BIAS, _BIAS_A_STEP = 0.13, 0.02
 # The share of the range of the settings' estimates that the interval takes on, either side.
 _DISAGREEMENT = 0.75
@@ -161,7 +162,8 @@ def _estimate(attractor: Attractor, blank: LyapunovExponent) -> LyapunovExponent
     rates = np.array([run.mean() / step for run, step in zip(runs, steps, strict=True)])
     rate, per_sample = float(np.median(rates)), blank.rate_hz or 1
     sampling = math.hypot(COVERAGE * math.sqrt(block_variance(runs[0])), _BIAS_A_STEP) / steps[0]
-    error = math.hypot(sampling, _BIAS * rate, _DISAGREEMENT * float(np.ptp(rates)))
+    bias = _BIAS * rate * (1 if attractor.firm else 2)
+    error = math.hypot(sampling, bias, _DISAGREEMENT * float(np.ptp(rates)))
     if attractor.regular and not attractor.is_flow and rate < -error:
         why = "periodic: the same few values repeat, so it is below zero by an unknown amount"
         return replace(blank, reason=why)

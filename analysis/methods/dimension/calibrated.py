@@ -18,6 +18,7 @@ from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
 from ..signal.trace import complete, spread_times
 from ..signal.waveform import Waveform
+from ..threads import in_parallel
 from .growth import FEWEST_PAIRS, Dimensions, false_fraction
 from .subspace_result import FalseFraction
 
@@ -73,7 +74,9 @@ class CalibratedTest:
     _scatters: dict[object, tuple[Floats, Floats, _Neighborhoods]] = field(default_factory=dict)
 
     def __call__(self, dimensions: Dimensions) -> dict[int, FalseFraction | None]:
-        return {channel: self._measure(channel, dimensions) for channel in dimensions}
+        apply = in_parallel if len(dimensions) > 2 else map
+        fractions = apply(lambda channel: self._measure(channel, dimensions), dimensions)
+        return dict(zip(dimensions, fractions, strict=True))
 
     def is_driven(self, channel: int, dimensions: Dimensions) -> bool:
         """Say whether partners account for much of what the channel alone would leave open."""
@@ -182,4 +185,5 @@ class CalibratedTest:
         delays = 0.5 * waveform.is_flow - np.arange(min(dimension, _PARTNER_COORDINATES))
         offsets = waveform.delay.samples * delays
         latest = waveform.trace.at(times.ravel(), offsets).reshape(-1, *times.shape)
-        return np.where(np.isnan(latest), 0, latest)
+        latest[np.isnan(latest)] = 0
+        return latest

@@ -116,7 +116,7 @@ def _find_cells(series: Floats, normals: Floats, offsets: Floats, cells: NDArray
         while plane < offsets.size:
             place = 0.0
             for x in range(_COORDINATES):
-                place += normals[plane, x] * series[start + x]
+                place += normals[plane, x] * series[np.uint64(start + x)]
             plane = 2 * plane + 1 + (place > offsets[plane])
         cells[start] = plane - offsets.size if place == place else -1
 
@@ -129,11 +129,11 @@ def _add_products(series: Floats, cells: NDArray[np.int64], products: Floats) ->
         if cell >= 0:
             products[cell, _COORDINATES, _COORDINATES] += 1
             for x in range(_COORDINATES):
-                value = series[start + x]
+                value = series[np.uint64(start + x)]
                 products[cell, x, _COORDINATES] += value
                 products[cell, _COORDINATES, x] += value
                 for y in range(_COORDINATES):
-                    products[cell, x, y] += value * series[start + y]
+                    products[cell, x, y] += value * series[np.uint64(start + y)]
 
 
 @njit(cache=True, nogil=True)
@@ -150,12 +150,12 @@ def _add_pulls(
         if cell >= 0:
             share = 1 / counts[cell]
             for x in range(_COORDINATES):
-                means[cell, x] += share * series[start + x]
+                means[cell, x] += share * series[np.uint64(start + x)]
     for start in range(cells.size):
         cell = cells[start]
         if cell >= 0:
             for x in range(_COORDINATES):
                 pull = 0.0
                 for y in range(_COORDINATES):
-                    pull += precisions[cell, x, y] * (series[start + y] - means[cell, y])
-                pulls[start + x] += pull
+                    pull += precisions[cell, x, y] * (series[np.uint64(start + y)] - means[cell, y])
+                pulls[np.uint64(start + x)] += pull

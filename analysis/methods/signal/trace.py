@@ -22,12 +22,19 @@ class Trace:
         """Average over a Gaussian of `width` samples. No finite filter changes a dimension."""
         reach, stride = math.ceil(2.5 * width), max(1, int(width))
         weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-        return cls(_filter(values, weights / weights.sum(), stride), stride)
+        padded, smooth = (
+            np.pad(values, reach, constant_values=np.nan),
+            np.empty(len(values[::stride])),
+        )
+        _filter(padded, weights / weights.sum(), stride, smooth)
+        return cls(smooth, stride)
 
     def at(self, times: NDArray[np.float64], offsets: ArrayLike) -> NDArray[np.float64]:
         """Give a row for each offset and a column for each time: NaN in gaps and off the ends."""
         shifts = np.asarray(offsets, dtype=np.float64)
-        return _interpolate(self.values, times / self.stride, shifts / self.stride)
+        rows = np.empty((shifts.size, times.size))
+        _interpolate(self.values, times / self.stride, shifts / self.stride, rows)
+        return rows
 
 
 def spread_times(span: float, count: int) -> NDArray[np.float64]:
@@ -54,38 +61,38 @@ def _places(count: int) -> NDArray[np.float64]:
 
 @njit(cache=True, nogil=True)
 def _filter(
-    values: NDArray[np.float64], weights: NDArray[np.float64], stride: int
-) -> NDArray[np.float64]:
-    reach = weights.size // 2
-    result = np.empty((values.size + stride - 1) // stride)
-    for index in range(result.size):
-        first = index * stride - reach
+    padded: NDArray[np.float64], weights: NDArray[np.float64], stride: int, out: NDArray[np.float64]
+) -> None:
+    for index in range(out.size):
         total = weight = 0.0
-        for k in range(max(0, -first), min(weights.size, values.size - first)):
-            if values[first + k] == values[first + k]:
-                total += weights[k] * values[first + k]
+        for k in range(weights.size):
+            value = padded[np.uint64(index * stride + k)]
+            if value == value:
+                total += weights[k] * value
                 weight += weights[k]
         # Beside a gap the average would be lopsided, and on a slope therefore wrong.
-        result[index] = total / weight if weight > 0.9 else np.nan
-    return result
+        out[index] = total / weight if weight > 0.9 else np.nan
 
 
 @njit(cache=True, nogil=True)
 def _interpolate(
-    values: NDArray[np.float64], times: NDArray[np.float64], offsets: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    result = np.empty((offsets.size, times.size))
-    for row in range(offsets.size):
-        for column in range(times.size):
+    values: NDArray[np.float64],
+    times: NDArray[np.float64],
+    offsets: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> None:
+    """Unsigned indices spare numba its check for negative ones."""
+    for column in range(times.size):
+        for row in range(offsets.size):
             time = times[column] + offsets[row]
             i = int(time)
             u = time - i
             if u == 0 and 0 <= i < values.size:
-                result[row, column] = values[i]
+                out[row, column] = values[np.uint64(i)]
             elif 1 <= i < values.size - 2:
-                a, b, c, d = values[i - 1], values[i], values[i + 1], values[i + 2]
+                a, b = values[np.uint64(i - 1)], values[np.uint64(i)]
+                c, d = values[np.uint64(i + 1)], values[np.uint64(i + 2)]
                 bend = (2 - u) * (a - 2 * b + c) + (1 + u) * (b - 2 * c + d)
-                result[row, column] = b + u * (c - b) - u * (1 - u) * bend / 6
+                out[row, column] = b + u * (c - b) - u * (1 - u) * bend * (1 / 6)
             else:
-                result[row, column] = np.nan
-    return result
+                out[row, column] = np.nan
