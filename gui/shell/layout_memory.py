@@ -42,11 +42,12 @@ def restore(window: QWidget, saved: Mapping[str, str]) -> None:
         room = screen.availableGeometry().size() - _FRAME if screen else _FIRST_SIZE
         window.resize(_FIRST_SIZE.boundedTo(room))
     for name, control in _named(window).items():
-        text = saved.get(name)
+        if (text := saved.get(name)) is None:
+            continue
         gone = isinstance(control, QComboBox) and text not in map(str, range(control.count()))
-        if text is not None and isinstance(control, QSplitter):
+        if isinstance(control, QSplitter):
             control.restoreState(_bytes(text))
-        elif text is not None and not gone and (key := _PROPERTIES.get(type(control))):
+        elif not gone and (key := _PROPERTIES.get(type(control))):
             control.setProperty(key, text)  # Qt converts the text, or else ignores it.
 
 
