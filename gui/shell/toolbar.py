@@ -84,7 +84,8 @@ class Toolbar(QToolBar):
         self.stop.setEnabled(bench.running)
         self.keep.setEnabled(not recording and bench.status.samples > 0)
         self.state.say(*self._state())
-        self.state.setMinimumWidth(self.state.sizeHint().width())
+        # Not from its size hint, which is never under the minimum and so could only grow.
+        self.state.setMinimumWidth(self.state.fontMetrics().horizontalAdvance(self.state.text()))
 
     def _state(self) -> tuple[str, str]:
         bench, status, recording = self._bench, self._bench.status, self._bench.recording

@@ -245,6 +245,18 @@ def test_a_narrow_window_still_shows_what_is_safe_on_disk(launch):
     assert state.geometry().right() <= window.width() == 1000
 
 
+def test_the_toolbars_buttons_get_their_room_back_after_a_recording(launch):
+    window = launch()
+    state = window.toolbar.state
+    wait(lambda: "Preview" in state.text())
+    width = state.minimumWidth()
+    keys(window, "Ctrl+R")
+    wait(lambda: state.minimumWidth() > width)
+    keys(window, "Ctrl+.")
+    wait(lambda: "Preview" in state.text())
+    assert state.minimumWidth() == width
+
+
 def test_a_note_made_in_the_preview_is_kept_with_its_samples(launch, home):
     window = launch(note="from the command line")
     wait(window.toolbar.keep.isEnabled)
