@@ -10,6 +10,7 @@ from typing import Any, Self
 import platformdirs
 from PyQt5.QtCore import QIODevice, QSaveFile
 
+from ..analysis.methods.result import VERSION
 from ..analysis.workflows.reading import AUTOMATIC, ReadingSettings
 from ..daq import SourceSettings
 from ..daq.storage.files.paths import free_name
@@ -67,7 +68,7 @@ class Preferences:
                 Path(saved["folder"]),
                 str(saved["name"]),
                 Setup.from_json(saved["setup"]),
-                ReadingSettings.from_json(saved["reading"]),
+                ReadingSettings.from_json(saved["reading"], saved.get("version", "0.1.0")),
                 {name: str(state) for name, state in saved["layout"].items()},
                 {path: (str(a), str(b)) for path, (a, b) in saved.get("couplings", {}).items()},
             )
@@ -76,6 +77,7 @@ class Preferences:
 
     def save(self) -> None:
         values = {
+            "version": VERSION,
             "folder": str(self.folder),
             "name": self.name,
             "setup": self.setup.to_json(),

@@ -65,8 +65,13 @@ class ReadingSettings:
         return json_fields(self)
 
     @classmethod
-    def from_json(cls, values: Mapping[str, Any]) -> Self:
-        return from_fields(cls, values)
+    def from_json(cls, values: Mapping[str, Any], version: str | None = VERSION) -> Self:
+        """Read settings that `version` of Twinscope saved, for use with today's methods."""
+        settings = from_fields(cls, values)
+        if version == "0.1.0" and settings.method == "calibrated":
+            # They belonged to another test for false neighbours, and would mislead this one.
+            return replace(settings, threshold=None, ratio=None)
+        return settings
 
 
 AUTOMATIC = ReadingSettings()
@@ -367,8 +372,7 @@ def read_range(
 
 def recompute(capture: Capture, stored: StoredReading) -> Reading:
     """Take again one of `capture.readings`: the same samples and settings, by today's method."""
-    again = read_range(
-        capture, stored.start, stored.stop, ReadingSettings.from_json(stored.settings)
-    )
+    settings = ReadingSettings.from_json(stored.settings, stored.version)
+    again = read_range(capture, stored.start, stored.stop, settings)
     again = replace(again, approach=stored.result.get("approach"))
     return again if stored.version == VERSION else replace(again, recomputed_from=stored.version)

@@ -82,6 +82,14 @@ def test_another_versions_reading_keeps_its_version_and_recomputing_says_so(capt
     assert recompute(capture, again.to_stored()).recomputed_from is None
 
 
+@pytest.mark.parametrize(("method", "ratio"), [("calibrated", 1.5), ("published", 6.0)])
+def test_a_ratio_for_the_released_test_is_not_given_to_todays(capture, method, ratio):
+    settings = {**RELEASED.settings, "method": method, "threshold": 0.04, "ratio": 6.0}
+    stored = replace(RELEASED, settings=settings)
+    assert recompute(capture, stored).subspace.ratio == ratio
+    assert Reading.from_stored(stored).settings.ratio == 6.0
+
+
 @pytest.mark.parametrize("result", [{}, {**RELEASED.result, "theiler": "many"}])
 def test_a_damaged_reading_is_named(result):
     with pytest.raises(CaptureError, match="samples 0 to 8000"):

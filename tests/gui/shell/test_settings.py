@@ -1,9 +1,12 @@
 """The source picker, the analysis settings, and what is remembered."""
 
+import json
+
 import pytest
 from PyQt5.QtWidgets import QDialog, QSplitter
 
 from tests.gui.driving import at_rest, enter, find_button, fresh_reading, keys, press, run_for, wait
+from twinscope.analysis import ReadingSettings
 from twinscope.daq import devices, load
 from twinscope.daq.devices import Device, Inventory
 from twinscope.gui.preferences import Preferences, Setup
@@ -120,6 +123,17 @@ def test_settings_apply_at_once_and_are_remembered_with_the_layout(launch, captu
 def test_damaged_preferences_give_way_to_the_defaults(home, text):
     (home / "window.json").write_text(text, encoding="latin-1")
     assert Preferences.load() == Preferences(home / "window.json", home)
+
+
+def test_the_released_windows_threshold_and_ratio_are_dropped_but_todays_are_kept(home):
+    own = ReadingSettings(threshold=0.04, ratio=6.0, theiler=30)
+    Preferences(home / "window.json", home, "board 2", reading=own).save()
+    assert Preferences.load().reading == own
+    saved = json.loads((home / "window.json").read_text("utf-8"))
+    del saved["version"], saved["couplings"]
+    (home / "window.json").write_text(json.dumps(saved), "utf-8")
+    upgraded = Preferences.load()
+    assert (upgraded.name, upgraded.reading) == ("board 2", ReadingSettings(theiler=30))
 
 
 def test_automatic_names_never_repeat(home):
