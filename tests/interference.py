@@ -19,6 +19,8 @@ KINDS = {
     "hum": _hum(49.85, [(1, 1)]),
     "hum with harmonics": _hum(60.1, [(1, 1), (2, 0.3), (3, 0.5), (5, 0.3), (7, 0.2)]),
     "ripple": _hum(50.05, [(2, 1), (4, 0.4), (6, 0.2)]),
+    "sawtooth ripple": lambda t, seed: -((100.1 * t + 0.3 * seed) % 1),
+    "warm-up": lambda t, seed: np.exp(-5 * t / t[-1]),
     "ramp": lambda t, seed: t,
     "slow swing": _hum(0.7, [(1, 1)]),
     "random walk": lambda t, seed: np.random.default_rng(seed).normal(size=t.size).cumsum(),

@@ -28,6 +28,11 @@ class Window:
 
 def settled_parts(capture: Capture, start: int = 0, stop: int | None = None) -> list[Window]:
     """Return what each segment has, once settled, within a range."""
+    if not isinstance(capture, Capture):
+        raise TypeError(
+            f"This takes a Capture, as twinscope.daq.load gives, not {type(capture).__name__}. "
+            "The single methods, such as lyapunov_exponent, take arrays."
+        )
     stop = capture.samples if stop is None else stop
     if not (isinstance(start, Integral) and isinstance(stop, Integral)):
         raise ValueError(

@@ -72,7 +72,7 @@ def subspace_dimensions(
         regular = frozenset(c for c in active if motions[c].kind != "chaotic")
         test = CalibratedTest(active, regular, theiler, ratio, threshold)
         for c, one in active.items():
-            if c not in regular:
+            if motions[c].kind != "periodic":
                 own = joint_dimension(
                     description, active, {c: _ROOMY if one.is_flow else 3}, theiler
                 ).value

@@ -72,7 +72,7 @@ def verdict(
         "the false fraction is within its error of the threshold": close,
         f"{evidence}, which may need one more": room < _SURE_ROOM,
         f"{evidence}, which may need fewer": room > 1 + _CRUMPLED_ROOM and dimension > bounds.least,
-        f"it is chaotic, yet {evidence}": fractal_dimension < _NEARLY_A_CURVE,
+        f"it does not repeat, yet {evidence}": fractal_dimension < _NEARLY_A_CURVE,
     }
     return Verdict(dimension, "chaos" if bounded else "measurement", _those_that_hold(doubts))
 
@@ -86,6 +86,7 @@ def doubts_of_record(
 ) -> tuple[str, ...]:
     """Say what in the way that a channel was recorded could have changed its dimension."""
     periodic = motion is not None and motion.kind == "periodic"
+    unproven = motion.kind if motion and not motion.proven else None
     doubts = {
         f"only {channel.cycles:.0f} cycles; record {_FIRM_CYCLES}": channel.cycles < _FIRM_CYCLES,
         "clipped; widen the range": description.clipped_fraction > _FIRM_CLIPPING,
@@ -106,8 +107,10 @@ def doubts_of_record(
         "sampled too coarsely, in few steps of the converter; narrow the range": (
             channel.is_flow and channel.step > _FIRM_STEP and not periodic
         ),
-        "it could be chaos in bands too narrow to resolve": periodic
-        and not (motion and motion.proven),
+        "it could be chaos in bands too narrow to resolve": unproven
+        in ("periodic", "quasi-periodic"),
+        "its peaks show no clear map, so it could be an oscillator that noise drives": unproven
+        == "chaotic",
     }
     return _those_that_hold(doubts)
 

@@ -1,7 +1,5 @@
 """Finds hum and a baseline that a flow's own broad spectrum hides, by their misfit."""
 
-from functools import partial
-
 import numpy as np
 
 from .baseline import Baseline, Excess
@@ -30,7 +28,6 @@ def hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[H
     def at_samples(values: Floats) -> Floats:
         return np.asarray(Trace(np.pad(values, 1, "edge")).at(np.arange(samples) / step, [1])[0])
 
-    refit = partial(find_hum, circuit_free=True)
     for _ in range(_MOST_ROUNDS):
         if (misfit := Misfit.of(series)) is None:
             break
@@ -39,9 +36,9 @@ def hidden_additions(channel: Waveform, hum: Hum, lines: list[float]) -> tuple[H
         # What is left of a baseline has an uneven spectrum, in which lines seem to stand.
         if not (lines or baseline.error) and (line := strongest_line(stray, 1 / STEP)):
             lines = [line / step]
-        if hum.frequency or refit(stray, [line * step for line in lines]).frequency:
+        if hum.frequency or find_hum(stray, [line * step for line in lines]).frequency:
             # The sum with 0 marks the gaps, at which the hum's phase starts anew.
-            last, hum = hum, refit(hum.values + at_samples(stray) + 0 * channel.values, lines)
+            last, hum = hum, find_hum(hum.values + at_samples(stray) + 0 * channel.values, lines)
             series = series - np.nan_to_num(Trace(hum.values - last.values).at(times, [0])[0])
             excess = Excess.of(series, misfit)
         taken, baseline = baseline.values, excess.baseline(baseline.values)

@@ -14,16 +14,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..search.neighbors import k_nearest
 from .cosines import from_cosines, to_cosines
-from .misfit import FAINTEST, STEP, Floats, Misfit, whole_stretches
+from .misfit import FAINTEST, STEP, Floats, Misfit, nearing
 
 # In the channel's cycles. The misfit above it gives the white floor.
 _HIGHEST = 0.6
 # An octave of n cosines holds an addition from _PROOF (1 + _CHANCE / √n) times the floor. Once
 # one octave does, the others need only this share of that.
 _PROOF, _CHANCE, _ONCE_FOUND = 2, 6, 0.3
-_ITERATIONS, _STRETCHES = 4, 4000
+_ITERATIONS = 4
 # In standard deviations. If no more is known of a baseline, it may be the flow's own slow content.
 _MOST_ERROR = 0.05
 _CLOSER = 0.9
@@ -36,17 +35,7 @@ class Baseline(NamedTuple):
 
     def was_added(self, cleaned: Floats) -> bool:
         """Say whether it is known well, and the flow's close returns are closer without it."""
-        return 0 < self.error <= _MOST_ERROR and (
-            _close_return(cleaned) < _CLOSER * _close_return(cleaned + self.values)
-        )
-
-
-def _close_return(series: Floats) -> float:
-    """Return how near a stretch often comes to one that is far away in time."""
-    starts, stretches = whole_stretches(series, _STRETCHES)
-    asked = np.arange(0, starts.size, 8)
-    _, distances = k_nearest(stretches, 1, theiler=series.size // 10, times=starts, queries=asked)
-    return float(np.quantile(distances, 0.25))
+        return 0 < self.error <= _MOST_ERROR and nearing(cleaned + self.values, cleaned) < _CLOSER
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,14 +6,19 @@ import numpy as np
 
 from .additions import hidden_additions
 from .hum import MAINS_HZ, Hum, find_hum
-from .misfit import Floats
-from .trace import spread_times
+from .misfit import STEP, Floats, nearing
+from .spectrum import hann
+from .trace import Trace
 from .waveform import Waveform
 
 # A baseline that turns less than once in this many of the circuit's cycles is a drift.
 _DRIFT_CYCLES = 100
 # Less is taken out without a word, since every bench has some.
 _WORTH_A_REMARK = 0.01
+# A trend is fitted to the means of so many blocks. A smaller one is left to the baseline.
+_TREND_BLOCKS, _LEAST_TREND = 32, 0.1
+# If hum leaves less than this share of a channel, it was all that the probe picked up.
+_MOSTLY_HUM = 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +49,7 @@ class Interference:
 def conditioned(values: Floats, rate_hz: float | None) -> tuple[Waveform, Interference]:
     """Measure a channel that is not flat, without its hum and its baseline."""
     mains = [hz / rate_hz for hz in MAINS_HZ] if rate_hz else []
-    level, trend = _without_gross_trend(Waveform.of(values))
+    level, trend = _without_trend(Waveform.of(values))
     channel, first_hum = _without_plain_hum(level, mains)
     hum, baseline = hidden_additions(channel, first_hum, mains)
     if not (first_hum.frequency or hum.frequency or baseline.error or trend is not None):
@@ -61,16 +66,22 @@ def conditioned(values: Floats, rate_hz: float | None) -> tuple[Waveform, Interf
     )
 
 
-def _without_gross_trend(raw: Waveform) -> tuple[Waveform, Floats | None]:
-    """Take out a cubic that outweighs the rest, and so hides its cycles. Give it in raw units."""
-    times = spread_times(raw.values.size, 400).astype(np.int64)
-    if (times := times[~np.isnan(raw.values[times])]).size < 100:
+def _without_trend(raw: Waveform) -> tuple[Waveform, Floats | None]:
+    """Take out a cubic, lest a large drift hide the cycles or their sheet. Give it in raw units."""
+    size = raw.values.size // _TREND_BLOCKS
+    if not size:
         return raw, None
-    cubic = np.polynomial.Polynomial.fit(times, raw.values[times], 3)
-    if not 0.5 < cubic(times).var() / raw.values[times].var() < 1 - 1e-9:
+    blocks = raw.values[: size * _TREND_BLOCKS].reshape(_TREND_BLOCKS, size)
+    weights = np.where(np.isnan(blocks), 0, hann(size + 1)[1:])
+    counts, times = weights.sum(axis=1), size * (np.arange(_TREND_BLOCKS) + 0.5) - 0.5
+    if (known := counts > 0).sum() < _TREND_BLOCKS / 2:
+        return raw, None
+    means = np.nansum(blocks * weights, axis=1)[known] / counts[known]
+    cubic = np.polynomial.Polynomial.fit(times[known], means, 3)
+    if not _LEAST_TREND < cubic(times[known]).std() < 1 - 1e-3:
         return raw, None
     left = raw.without(trend := cubic(np.arange(raw.values.size)))
-    return (left, trend * raw.scale) if left.is_flow and left.cycles > 25 else (raw, None)
+    return (left, trend * raw.scale) if _is_cleaner(left, raw) else (raw, None)
 
 
 def _without_plain_hum(raw: Waveform, mains: list[float]) -> tuple[Waveform, Hum]:
@@ -79,8 +90,20 @@ def _without_plain_hum(raw: Waveform, mains: list[float]) -> tuple[Waveform, Hum
     if not hum.frequency:
         return raw, hum
     left = raw.without(hum.values)
+    share = left.scale / raw.scale
     # A circuit that itself runs at the mains frequency still does so without its line.
-    same_period = left.is_flow and abs(left.period * hum.frequency - 1) < 0.5
-    if same_period and 0.05 < left.scale / raw.scale < 0.8:
+    runs_at_it = abs(left.period * hum.frequency - 1) < 0.5 and share < 0.8
+    if left.is_flow and share > _MOSTLY_HUM and (runs_at_it or not _is_cleaner(left, raw)):
         return raw, Hum(np.zeros(raw.values.size), 0.0)
     return left, Hum(hum.values * raw.scale / left.scale, hum.frequency)
+
+
+def _is_cleaner(left: Waveform, raw: Waveform) -> bool:
+    """Say whether a flow's close returns are closer than before something was taken out of it."""
+    if not (left.is_flow and left.cycles):
+        return False
+    times = np.arange(0, raw.values.size, STEP * left.period)
+    after = left.trace.at(times, [0])[0]
+    taken = Trace(raw.values * (raw.scale / left.scale) - left.values).at(times, [0])[0]
+    # The more is taken out, the closer they must come.
+    return nearing(after + taken, after) < 1 - min(float(np.nanstd(taken)), 0.5)

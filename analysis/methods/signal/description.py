@@ -78,9 +78,10 @@ class ChannelDescription:
 
     @cached_property
     def _classified(self) -> tuple[Motion | None, Peaks] | None:
-        return (
-            classify(self.waveform, self._recurrences, self.trace_noise) if self.waveform else None
-        )
+        if not self.waveform:
+            return None
+        clipped = self.clipped_fraction > 0.01
+        return classify(self.waveform, self._recurrences, self.trace_noise, clipped=clipped)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,9 +21,11 @@ _TOLERANCE = 0.015
 _PIECE_CYCLES, _FEWEST_CYCLES = 100, 6
 # A line has this many times the median power of the bins around it; by chance, once in 2^20.
 _LINE, _AROUND_BINS = 20, 16
-_HARMONICS, _HIGHEST = 20, 0.4
+_HARMONICS, _HIGHEST = 60, 0.4
 # A rectifier's ripple leads with the second harmonic, a transformer's field with the third.
 _LEADING = (1, 2, 3)
+# A stronger line there is the signal itself, as from a generator set to 100 Hz.
+_MOST_RIPPLE = 0.5
 
 
 class Hum(NamedTuple):
@@ -32,18 +34,13 @@ class Hum(NamedTuple):
     """0 if there is no hum."""
 
 
-def find_hum(
-    values: NDArray[np.float64], frequencies: Sequence[float], *, circuit_free: bool = False
-) -> Hum:
-    """Fit the strongest line near one of the frequencies, and its harmonics.
-
-    In values that are free of the circuit's own lines, a harmonic can be the strongest.
-    """
+def find_hum(values: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
+    """Fit the strongest line that one of the frequencies could cause, and its other harmonics."""
     hum, found = np.zeros(values.size), []
     if min(frequencies, default=1) > _HIGHEST:
         return Hum(hum, 0.0)
     for piece in _pieces(values, min(frequencies)):
-        hum[piece], frequency = _fit(values[piece], frequencies, circuit_free=circuit_free)
+        hum[piece], frequency = _fit(values[piece], frequencies)
         found += [frequency] * bool(frequency)
     return Hum(hum, float(np.median(found)) if found else 0.0)
 
@@ -72,14 +69,15 @@ def strongest_line(values: NDArray[np.float64], period: float) -> float | None:
     return line and line / piece.size
 
 
-def _fit(piece: NDArray[np.float64], frequencies: Sequence[float], *, circuit_free: bool) -> Hum:
+def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
     count, weighted = piece.size, _tapered(piece)
     amplitudes = _amplitudes(weighted)
     leading = [
         (amplitudes[round(line)], line / harmonic)
-        for harmonic, frequency in product(_LEADING if circuit_free else (1,), frequencies)
+        for harmonic, frequency in product(_LEADING, frequencies)
         if (place := harmonic * frequency * count) < _HIGHEST * count
         and (line := _line_near(amplitudes, place, _TOLERANCE * place))
+        and (harmonic == 1 or amplitudes[round(line)] < _MOST_RIPPLE)
     ]
     if not leading:
         return Hum(np.zeros(count), 0.0)

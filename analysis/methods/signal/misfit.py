@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....jit import njit
+from ..search.neighbors import k_nearest
 from .trace import spread_times
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -21,6 +22,7 @@ STEP = 0.27
 FAINTEST = 0.002
 """In standard deviations of the channel: less interference changes no result."""
 _COORDINATES, _MEMBERS, _MOST_SPLITS = 7, 24, 8
+_RETURNS = 4000
 # Stretches are sorted mostly by shape, since their level may be a drift's. But the wings of a
 # double scroll differ only in level.
 _LEVEL_WEIGHT = 0.15
@@ -38,7 +40,7 @@ class Misfit:
     def of(cls, series: Floats) -> Self | None:
         """Fit a series that has a value at every `STEP`; `None` if too little of it is whole."""
         most = _MEMBERS // 2 << _MOST_SPLITS
-        sample = whole_stretches(series, most)[1]
+        sample = _whole_stretches(series, most)[1]
         whole = len(sample) * max(series.size, most) // most
         splits = min(_MOST_SPLITS, (min(whole, 2 * len(sample)) // _MEMBERS).bit_length() - 1)
         if splits < 2:
@@ -74,7 +76,24 @@ class Misfit:
         return float(1 - _COORDINATES / self.counts.mean())
 
 
-def whole_stretches(series: Floats, most: int) -> tuple[NDArray[np.int64], Floats]:
+def nearing(before: Floats, after: Floats) -> float:
+    """Give the distance of a series' close returns after a cleaning, over that before it.
+
+    Taking out what was added brings them closer. Taking out the flow's own content does not.
+    """
+
+    def close_return(series: Floats) -> float:
+        starts, stretches = _whole_stretches(series, _RETURNS)
+        if not starts.size:
+            return np.inf
+        asked, apart = np.arange(0, starts.size, 8), series.size // 10
+        _, distances = k_nearest(stretches, 1, theiler=apart, times=starts, queries=asked)
+        return float(np.sort(distances[:, 0])[asked.size // 4])
+
+    return close_return(after) / close_return(before)
+
+
+def _whole_stretches(series: Floats, most: int) -> tuple[NDArray[np.int64], Floats]:
     """Pick stretches from all over a series; give the starts and values of the unbroken ones."""
     starts = spread_times(series.size - _COORDINATES, most).astype(np.int64)
     stretches = series[starts[:, None] + np.arange(_COORDINATES)]

@@ -43,7 +43,8 @@ class Motion:
     peaks_a_repeat: int | None = None
     """Of a periodic motion: 1, or 2, 4, ... after period doublings."""
     proven: bool = True
-    """False if it could yet be chaos: in bands that the noise hides, or in a longer record."""
+    """False for regular motion or noise that could yet be chaos, in bands that the noise hides or
+    in a longer record; and for chaos that could be an oscillator driven by noise."""
     disturbed: bool = False
     """True for a periodic motion whose peaks scatter by more than the noise."""
     sensitive: bool = False
@@ -56,7 +57,7 @@ class Motion:
 
 
 def classify(
-    channel: Waveform, recurrences: Recurrences | None, noise: float
+    channel: Waveform, recurrences: Recurrences | None, noise: float, *, clipped: bool
 ) -> tuple[Motion | None, Peaks]:
     """Name the motion, or give `None` if the record cannot tell; and give the peaks."""
     peaks = find_peaks(channel, noise)
@@ -66,12 +67,9 @@ def classify(
     forecasts = forecast_peaks(run)
     # Under the resolution, a cycle's beat with the sampling can pass for a return map.
     has_map = forecasts.nonlinear and scatters[length - 1] > 0.7 * resolution
-    # Rectified noise has a faint map from one sample to the next, where a true map's is sharp.
-    if (
-        has_map
-        and forecasts.sensitive
-        and (channel.is_flow or forecasts.near < forecasts.linear / 2)
-    ):
+    # Rectified or clipped noise has a faint map too, where that of chaos is sharp.
+    sharp = (channel.is_flow and not clipped) or forecasts.near < forecasts.linear / 2
+    if has_map and sharp and forecasts.sensitive:
         return Motion("chaotic", sensitive=True), peaks
     quiet = noise < _NARROWEST_BAND
     if scatters[length - 1] < resolution:
@@ -82,14 +80,16 @@ def classify(
     if close.size:
         proven = quiet and not forecasts.sensitive
         return Motion("periodic", int(close[0]), proven, disturbed=True), peaks
-    if share == 1 and forecasts.far < _FORESEEN and not forecasts.sensitive:
-        return Motion("quasi-periodic"), peaks
+    if share == 1 and forecasts.far < _FORESEEN:
+        return Motion("quasi-periodic", proven=not forecasts.sensitive), peaks
     # Chaos of many dimensions, or with few peaks, can still show in the signal between them.
     nonlinear = recurrences.is_nonlinear() if recurrences else None
     if nonlinear is None:
         return None, peaks
-    if nonlinear and not forecasts.linear_wins:
-        return Motion("chaotic"), peaks
+    if nonlinear and forecasts.could_be_nonlinear:
+        return Motion("chaotic", proven=False), peaks
+    if nonlinear and scatters[0] < _NEAR_REPEAT:
+        return Motion("periodic", 1, proven=False, disturbed=True), peaks
     return Motion("noise-like", proven=bool(channel.cycles >= LONG_CYCLES)), peaks
 
 

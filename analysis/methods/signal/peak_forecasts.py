@@ -36,9 +36,9 @@ class PeakForecasts(NamedTuple):
         return self.near < self.linear * (0.78 - 1 / math.sqrt(max(self.peaks, 1)))
 
     @property
-    def linear_wins(self) -> bool:
-        """As it does on a sum of sines in noise, however curved their orbit."""
-        return self.near > 1.5 * self.linear
+    def could_be_nonlinear(self) -> bool:
+        """False if the peaks are enough to show that a linear forecast is as good as any."""
+        return not self.near > self.linear * (0.85 + 20 / max(self.peaks, 1))
 
     @property
     def sensitive(self) -> bool:

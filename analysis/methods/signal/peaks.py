@@ -51,7 +51,7 @@ def find_peaks(channel: Waveform, noise: float, *, coarser: float = 1.0) -> Peak
         times += reach * _vertex(*trace.at(times, [-reach, 0, reach]))
     # The last value before a gap can be the highest without being a peak.
     before, heights, after = trace.at(times, [-trace.stride, 0, trace.stride])
-    whole = (before <= heights) & (heights >= after)
+    whole = ~np.isnan(before + heights + after)
     missing = np.diff(np.searchsorted(np.flatnonzero(np.isnan(trace.values)), near), prepend=0)
     follows = (missing * trace.stride < channel.own_delay) & np.r_[False, whole][:-1]
     intervals = np.diff(falls, prepend=0) * float(trace.stride)

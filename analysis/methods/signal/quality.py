@@ -11,6 +11,8 @@ _PROBES = 4000
 # The sixth difference passes white noise with unit gain, and 0.7% of a sine of 8 samples a cycle.
 SIXTH_DIFFERENCE = np.array([1, -6, 15, -20, 15, -6, 1]) / math.sqrt(924)
 MEDIAN_TO_SIGMA = 1.4826
+# A glitch leaps this many times as far as the signal's largest usual step.
+_LEAP = 2
 
 
 def probe(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -28,12 +30,19 @@ def is_flat(values: NDArray[np.float64]) -> bool:
 
 
 def without_glitches(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Turn rare values far outside the signal's range into gaps, lest they set its scale."""
+    """Turn into gaps the rare values that lie far outside the signal's range, or off its course."""
     sample = probe(values)
     rare = sample.size // 500
     low, high = sample[rare], sample[-1 - rare]
     margin = 2 * (high - low)
     wild = (values < low - margin) | (values > high + margin)
+    starts = spread_times(values.size - 1, _PROBES).astype(np.int64)
+    steps = np.abs(values[starts + 1] - values[starts])
+    if (steps := np.sort(steps[steps > 0])).size:
+        leaps = np.diff(values)
+        at = np.flatnonzero(np.abs(leaps[:-1]) > _LEAP * steps[-1 - steps.size // 500])
+        # A single sample leaps away, and as far back again.
+        wild[at[np.abs(leaps[at] + leaps[at + 1]) < np.abs(leaps[at]) / 2] + 1] = True
     return np.where(wild, np.nan, values) if wild.any() else values
 
 

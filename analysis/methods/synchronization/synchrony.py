@@ -158,16 +158,17 @@ def _phase_relation(
         return "slipping"
     if (result.phase_locking or 0) < _LOCKING:
         return "wandering"
-    if (result.shared_wander or 0) >= _SHARED_WANDER or (result.surrogate_p or 0) < _SURROGATE_P:
+    # A lag of many cycles was picked as the best of many, so chance agreement is greater there.
+    far = abs(result.best_lag_samples or 0) * found.cycles_per_sample.min() > 1
+    same = (result.similarity_at_zero or 0) < match_limit
+    needed = _SHARED_WANDER * (0.7 if same else 2 if far else 1)
+    if (result.shared_wander or 0) >= needed or (result.surrogate_p or 0) < _SURROGATE_P:
         return "locked"
-    # Limit cycles have no wander to share, so a constant difference counts as locking.
-    periodic = (c in pair.motions and pair.motions[c].kind == "periodic" for c in (0, 1))
+    # Regular motion has no wander to share, so a constant difference counts as locking.
+    kinds = {pair.motions[c].kind if c in pair.motions else None for c in (0, 1)}
+    regular = kinds <= {"periodic", "quasi-periodic"} or (same and "chaotic" not in kinds)
     steady = phase.drift_rad(found.difference) < _CLOCK_DRIFT_RAD
-    return (
-        "locked"
-        if steady and ((result.best_similarity or 0) < match_limit or all(periodic))
-        else "unproven"
-    )
+    return "locked" if regular and steady else "unproven"
 
 
 def _name(

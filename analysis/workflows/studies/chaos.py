@@ -150,13 +150,15 @@ def _judge(
     signals: Description, attractor: Attractor, exponent: LyapunovExponent, test: SurrogateTest
 ) -> tuple[bool | None, str]:
     motions = [m for c, m in signals.motions.items() if attractor.reading.dimensions[c]]
-    if exponent.positive and test.nonlinear:
+    if motions and all(motion.kind == "chaotic" and not motion.proven for motion in motions):
+        return None, "its peaks show no clear map, so it could be an oscillator that noise drives"
+    if exponent.positive and test.nonlinear and not attractor.regular:
         return True, "nearby states part exponentially, and linear noise does not explain it"
     if any(motion.sensitive for motion in motions):
         return True, "each peak follows from those before by a nonlinear map, and close ones part"
-    if exponent.positive:
+    if exponent.positive and not test.nonlinear:
         return None, "nearby states part, but the surrogate test does not rule out linear noise"
-    if not all(motion.proven for motion in motions):
+    if exponent.positive or not all(motion.proven for motion in motions):
         return None, "it nearly repeats, but could be chaos in bands too narrow to resolve"
     if attractor.channels and attractor.regular:
         return False, f"the motion is {' and '.join(sorted(map(str, attractor.motions)))}"

@@ -115,6 +115,27 @@ def test_what_hides_under_a_double_scrolls_slow_content_is_found(name, kind, sha
     assert subspace_dimensions(dirty, rate_hz=RATE_HZ).dimensions == (3,)
 
 
+@pytest.mark.parametrize("name", ["van_der_pol", "rossler_period_2"])
+@pytest.mark.parametrize(("kind", "share"), [("sawtooth ripple", 0.1), ("warm-up", 0.3)])
+@pytest.mark.parametrize("per_cycle", [15.2, 20.7])
+def test_a_dirty_cycle_is_periodic(name, kind, share, per_cycle):
+    dirty = with_interference(known.flow(name, 40_000, per_cycle=per_cycle), kind, share)
+    (channel,) = subspace_dimensions(known.measured(dirty, noise=0.002), rate_hz=RATE_HZ).channels
+    assert (channel.dimension, channel.motion) == (2, "periodic")
+
+
+@pytest.mark.parametrize("hz", [25, 50, 100, 120, 150])
+def test_a_slow_circuits_own_lines_are_not_hum(hz):
+    signal = known.flow("rossler_classic", 20_000, per_cycle=30.7)
+    rate_hz = hz * describe(signal).channels[0].waveform.period
+    assert np.std(cleaned(signal, rate_hz) - signal) < 0.02 * signal.std()
+
+
+def test_a_generator_at_twice_the_mains_frequency_is_a_signal():
+    sine = known.measured(np.sin(2 * np.pi * 100 / RATE_HZ * np.arange(40_000)), noise=0.002)
+    assert subspace_dimensions(sine, rate_hz=RATE_HZ).channels[0].motion == "periodic"
+
+
 def test_hum_whose_frequency_wanders_is_followed():
     signal = known.flow("rossler", 200_000)
     phase = 2 * np.pi * np.cumsum(np.linspace(49.95, 50.05, signal.size)) / RATE_HZ

@@ -90,6 +90,43 @@ def test_noise_through_a_curved_sensor_is_not_chaos(sensor, per_cycle, seed):
     assert only(sensor(noise / noise.std())).dimension is None
 
 
+@pytest.mark.parametrize("per_cycle", [20, 50, 111.32, 313.86])
+@pytest.mark.parametrize("edge", [6, 1000])
+def test_a_square_wave_is_periodic(per_cycle, edge):
+    square = np.tanh(edge * np.sin(2 * np.pi * np.arange(30_000) / per_cycle + 0.1))
+    assert only(known.measured(square, noise=0.002)).motion == "periodic"
+
+
+def test_glitches_within_the_signals_range_are_gaps():
+    signal = known.measured(known.flow("rossler_period_2", 40_000), noise=0.002)
+    signal[[5000, 17_777, 31_234]] += 2 * signal.std()
+    channel = only(signal)
+    assert (channel.motion, channel.missing_samples) == ("periodic", 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cycle_that_noise_shakes_is_not_chaos(seed):
+    random = np.random.default_rng(seed)
+    phase = np.cumsum(0.3 + 0.02 * random.normal(size=40_000))
+    swing = 1 + 0.05 * known.noise("red", 40_000, seed=seed)
+    signal = swing * (np.sin(phase) + 0.4 * np.sin(2 * phase))
+    assert only(signal).motion != "chaotic"
+    capture = Capture.from_signals(
+        np.array([signal, signal], np.float32), simulate(samples=100).info
+    )
+    assert examine_chaos(capture, surrogates=19).verdict.chaotic is not True
+
+
+def test_an_array_is_refused_where_a_capture_is_needed():
+    with pytest.raises(TypeError, match="takes a Capture"):
+        examine_chaos(np.zeros(1000))
+
+
+def test_clipped_noise_is_not_chaos():
+    noise = known.noise("flat_band", 40_000, seed=3)
+    assert only(np.clip(noise / noise.std(), -1.3, 1.3)).dimension is None
+
+
 def test_sharp_spikes_are_a_flows_and_not_a_maps():
     spiky = np.exp(1.5 * known.flow("rossler", 20_000, per_cycle=13) / 4)
     assert describe(spiky).channels[0].waveform.is_flow

@@ -15,6 +15,7 @@ from twinscope.analysis.methods.synchronization.phase import locking_and_slips
 from twinscope.analysis.workflows.reading import prepared_signals
 from twinscope.daq.simulation.digitizer import Digitizer
 from twinscope.daq.simulation.simulate import simulate
+from twinscope.hardware.board import Board
 
 REGIMES = [
     *(("circuit", ohm, "none") for ohm in (math.inf, 20e3, 16e3, 14e3)),
@@ -177,6 +178,16 @@ def test_a_locked_pair_is_never_none_however_short_the_record():
     states = {synchrony(pair("circuit", 12e3, 700, seed)).state for seed in range(6)}
     assert "unproven" in states
     assert "none" not in states
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_independent_copies_of_narrow_chaos_are_not_synchronized(seed):
+    board = Board({"R106": 132e3})
+    runs = (
+        simulate(samples=20_000, resistance_ohm=math.inf, board=board, seed=s)
+        for s in (seed, seed + 20)
+    )
+    assert synchrony([run["x1"] for run in runs]).state in ("none", "unproven")
 
 
 def test_surrogates_tell_locked_phases_from_independent_ones():
