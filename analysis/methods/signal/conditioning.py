@@ -17,8 +17,8 @@ _DRIFT_CYCLES = 100
 _WORTH_A_REMARK = 0.01
 # A trend is fitted to the means of so many blocks. A smaller one is left to the baseline.
 _TREND_BLOCKS, _LEAST_TREND = 32, 0.1
-# If hum leaves less than this share of a channel, it was all that the probe picked up.
-_MOSTLY_HUM = 0.05
+HUM_ALONE = 3
+"""Hum that is this many times the rest is all that the probe picks up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +92,8 @@ def _without_plain_hum(raw: Waveform, mains: list[float]) -> tuple[Waveform, Hum
     left = raw.without(hum.values)
     share = left.scale / raw.scale
     # A circuit that itself runs at the mains frequency still does so without its line.
-    runs_at_it = abs(left.period * hum.frequency - 1) < 0.5 and share < 0.8
-    if left.is_flow and share > _MOSTLY_HUM and (runs_at_it or not _is_cleaner(left, raw)):
+    runs_at_it = abs(left.period * hum.frequency - 1) < 0.5 and 0.05 < share < 0.8
+    if left.is_flow and (runs_at_it or (share > 1 / HUM_ALONE and not _is_cleaner(left, raw))):
         return raw, Hum(np.zeros(raw.values.size), 0.0)
     return left, Hum(hum.values * raw.scale / left.scale, hum.frequency)
 

@@ -21,7 +21,7 @@ _TOLERANCE = 0.015
 _PIECE_CYCLES, _FEWEST_CYCLES = 100, 6
 # A line has this many times the median power of the bins around it; by chance, once in 2^20.
 _LINE, _AROUND_BINS = 20, 16
-_HARMONICS, _HIGHEST = 60, 0.4
+_HARMONICS, _WIDEST_GAP, _HIGHEST = 60, 4, 0.4
 # A rectifier's ripple leads with the second harmonic, a transformer's field with the third.
 _LEADING = (1, 2, 3)
 # A stronger line there is the signal itself, as from a generator set to 100 Hz.
@@ -83,6 +83,9 @@ def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
         return Hum(np.zeros(count), 0.0)
     (strongest, place), harmonics = max(leading), []
     for harmonic in range(1, min(_HARMONICS, int((amplitudes.size - 3) / place)) + 1):
+        # Hum's harmonics form a comb. A lone line far beyond its end is the circuit's own.
+        if harmonic > max(harmonics, default=0) + _WIDEST_GAP:
+            break
         line = _line_near(amplitudes, harmonic * place, 0.5)
         # A line that outgrows the hum's leading one is the circuit's own.
         if line and amplitudes[round(line)] <= strongest:

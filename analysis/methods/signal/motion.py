@@ -70,7 +70,8 @@ def classify(
     # Rectified or clipped noise has a faint map too, where that of chaos is sharp.
     sharp = (channel.is_flow and not clipped) or forecasts.near < forecasts.linear / 2
     if has_map and sharp and forecasts.sensitive:
-        return Motion("chaotic", sensitive=True), peaks
+        clear = 1.5 * forecasts.near < forecasts.linear
+        return Motion("chaotic", proven=clear, sensitive=True), peaks
     quiet = noise < _NARROWEST_BAND
     if scatters[length - 1] < resolution:
         return Motion("periodic", length, (quiet or length == 1) and not has_map), peaks

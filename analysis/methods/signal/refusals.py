@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias
 
-from .conditioning import Interference
+from .conditioning import HUM_ALONE, Interference
 from .motion import LONG_CYCLES, Motion
 from .recurrences import SPAN_DELAYS
 from .waveform import Waveform
@@ -12,8 +12,6 @@ _FEWEST_SAMPLES, _FEWEST_CYCLES = 500, 25
 _MOST_AMPLITUDE_RATIO = 5
 # In standard deviations: a signal whose middle values span less is at rest most of the time.
 _RESTING = 0.15
-# Hum that is this many times the rest is all that the probe picks up.
-_HUM_ALONE = 3
 # Noise under this share of the input's range is the instrument's own.
 _IDLE_INPUT = 0.002
 
@@ -36,7 +34,7 @@ def unresolved(size: int) -> Refusal:
 
 
 def hum_alone(interference: Interference) -> Refusal | None:
-    if not interference.hum_hz or interference.hum_fraction < _HUM_ALONE:
+    if not interference.hum_hz or interference.hum_fraction < HUM_ALONE:
         return None
     detail = f"it carries little but hum at {interference.hum_hz:.1f} Hz; is the probe loose?"
     return Refusal("mains hum", detail)

@@ -169,6 +169,13 @@ def test_two_loose_probes_carry_hum_and_are_not_synchronized(noise):
     assert (found.state, "hum" in found.reason) == ("none", True)
 
 
+def test_a_loose_probe_with_slow_noise_carries_hum():
+    hum = KINDS["hum with harmonics"](np.arange(40_000) / RATE_HZ, 0)
+    noise = known.noise("low_pass", 40_000)
+    found = subspace_dimensions(hum + 0.1 * noise / noise.std(), rate_hz=RATE_HZ)
+    assert found.channels[0].cause == "mains hum"
+
+
 def test_chaos_under_far_more_hum_is_still_read():
     dirty = with_interference(bench(math.inf)[0], "hum", 5)
     assert subspace_dimensions(dirty, rate_hz=RATE_HZ).dimensions == (3,)
