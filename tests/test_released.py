@@ -1,5 +1,6 @@
 """A program that follows the released manual still works."""
 
+import csv
 import inspect
 import pkgutil
 import shlex
@@ -88,3 +89,17 @@ def test_command_lines_parse(line, commands):
 def test_json_keeps_its_keys(line, keys):
     printed = run(*line.split(), "--json").json
     assert missing("json_keys", keys, printed[0] if keys == "analyze" else printed) == []
+
+
+@pytest.mark.usefixtures("_beside_a_capture")
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("analyze run.h5 --out results.csv", "results.csv"),
+        ("report run.h5 --also csv", "run-files/table.csv"),
+    ],
+)
+def test_csv_keeps_its_columns(line, name):
+    assert run(*line.split()).status == 0
+    header = next(csv.reader(Path(name).read_text("utf-8-sig").splitlines()))
+    assert missing("csv_columns", name, header) == []
