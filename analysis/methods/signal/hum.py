@@ -81,7 +81,8 @@ def _fit(piece: NDArray[np.float64], frequencies: Sequence[float]) -> Hum:
     ]
     if not leading:
         return Hum(np.zeros(count), 0.0)
-    (strongest, place), harmonics = max(leading), []
+    strongest, place = max(leading)
+    harmonics: list[int] = []
     for harmonic in range(1, min(_HARMONICS, int((amplitudes.size - 3) / place)) + 1):
         # Hum's harmonics form a comb. A lone line far beyond its end is the circuit's own.
         if harmonic > max(harmonics, default=0) + _WIDEST_GAP:

@@ -61,7 +61,8 @@ def classify(
 ) -> tuple[Motion | None, Peaks]:
     """Name the motion, or give `None` if the record cannot tell; and give the peaks."""
     peaks = find_peaks(channel, noise)
-    resolution = _resolution(channel, peaks, noise)
+    blur = _blur(channel, peaks, noise)
+    resolution = blur if blur < _NEAR_REPEAT else _EXACT
     peaks, scatters = _closest_returns(channel, peaks, noise, resolution)
     run, length = peaks.longest_run(), _best_length(scatters, resolution)
     forecasts = forecast_peaks(run)
@@ -82,6 +83,9 @@ def classify(
         proven = quiet and not forecasts.sensitive
         return Motion("periodic", int(close[0]), proven, disturbed=True), peaks
     if share == 1 and forecasts.far < _FORESEEN:
+        # A cycle whose spikes fall between the samples beats with them, and so mimics a torus.
+        if scatters[length - 1] < 2 * blur:
+            return Motion("periodic", proven=False, disturbed=True), peaks
         return Motion("quasi-periodic", proven=not forecasts.sensitive), peaks
     # Chaos of many dimensions, or with few peaks, can still show in the signal between them.
     nonlinear = recurrences.is_nonlinear() if recurrences else None
@@ -89,8 +93,8 @@ def classify(
         return None, peaks
     if nonlinear and forecasts.could_be_nonlinear:
         return Motion("chaotic", proven=False), peaks
-    if nonlinear and scatters[0] < _NEAR_REPEAT:
-        return Motion("periodic", 1, proven=False, disturbed=True), peaks
+    if nonlinear and scatters[length - 1] < _NEAR_REPEAT:
+        return Motion("periodic", length, proven=False, disturbed=True), peaks
     return Motion("noise-like", proven=bool(channel.cycles >= LONG_CYCLES)), peaks
 
 
@@ -110,14 +114,13 @@ def reconciled(
     return {c: Motion("chaotic") if is_driven(c, m) else m for c, m in motions.items()}
 
 
-def _resolution(channel: Waveform, peaks: Peaks, noise: float) -> float:
-    """Return how far the measured heights of equal peaks can scatter, if they tell anything."""
+def _blur(channel: Waveform, peaks: Peaks, noise: float) -> float:
+    """Return how far the measured heights of equal peaks can scatter."""
     # A cubic's error between samples goes as the fourth difference.
     stride = channel.trace.stride
     around = channel.trace.at(np.round(peaks.times / stride) * stride, stride * np.arange(-2, 3))
     rough = math.sqrt(np.nansum(np.diff(around, 4, axis=0) ** 2) / max(peaks.times.size, 1)) / 45
-    scatter = math.hypot(2 * noise, _EXACT, rough * channel.is_flow)
-    return scatter if scatter < _NEAR_REPEAT else _EXACT
+    return math.hypot(2 * noise, _EXACT, rough * channel.is_flow)
 
 
 def _closest_returns(
