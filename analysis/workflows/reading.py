@@ -29,6 +29,7 @@ from ..methods.synchronization.synchrony import synchrony
 from ..methods.synchronization.synchrony_result import Synchrony
 from .calibration.measurement import MeasuredCoupling
 from .calibration.steady import steady_part
+from .studies.changes import split_at_changes
 from .windows import longest_part
 
 Approach: TypeAlias = Literal["rising", "falling"]
@@ -315,7 +316,8 @@ def take_reading(
         network=network_synchrony(signals, embedding=subspace) if channels > 2 else None,
         peaks=tuple(_newest_peaks(channel, kept_peaks) for channel in signals.channels),
         periods=tuple(
-            one.motion.peaks_a_repeat if one.motion else None for one in signals.channels
+            signals.motions[c].peaks_a_repeat if c in signals.motions else None
+            for c in range(channels)
         ),
         units=tuple(channel.unit for channel in info.channels),
         quantity=info.settings.get(QUANTITY_KEY, ""),
@@ -363,9 +365,16 @@ def read_range(
     settings: ReadingSettings = AUTOMATIC,
     *,
     most_samples: int | None = None,
+    split: bool = True,
 ) -> Reading:
-    """Analyse the longest settled, unbroken part of samples `start` up to `stop`."""
+    """Analyse the longest settled, unbroken part of samples `start` up to `stop`.
+
+    With `split`, an unannounced change of the dynamics also ends a part.
+    """
     part = longest_part(capture, start, stop, most_samples)
+    if split:
+        capture = split_at_changes(capture, part.start, part.stop)
+        part = longest_part(capture, part.start, part.stop)
     volts, segment = capture.read(part.start, part.stop), capture.segments[part.segment_index]
     return take_reading(volts, capture.info, settings, start=part.start, segment=segment)
 
@@ -373,6 +382,6 @@ def read_range(
 def recompute(capture: Capture, stored: StoredReading) -> Reading:
     """Take again one of `capture.readings`: the same samples and settings, by today's method."""
     settings = ReadingSettings.from_json(stored.settings, stored.version)
-    again = read_range(capture, stored.start, stored.stop, settings)
+    again = read_range(capture, stored.start, stored.stop, settings, split=False)
     again = replace(again, approach=stored.result.get("approach"))
     return again if stored.version == VERSION else replace(again, recomputed_from=stored.version)

@@ -101,4 +101,4 @@ class _CaptureJob:
         return plan_capture(self.capture, self.selection, self.name, self.settings)
 
     def read(self, identity: None, window: Window) -> Reading:
-        return read_range(self.capture, window.start, window.stop, self.settings)
+        return read_range(self.capture, window.start, window.stop, self.settings, split=False)

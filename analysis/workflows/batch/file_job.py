@@ -64,7 +64,7 @@ class FileJob:
         opened = _opened.get(self._key(digest))
         if opened is None or opened.stamps != self._stamps():
             opened = self._open()
-        reading = read_range(opened.capture, window.start, window.stop, self.settings)
+        reading = read_range(opened.capture, window.start, window.stop, self.settings, split=False)
         if opened.digest != digest or opened.stamps != self._stamps():
             raise CaptureError("it changed during the analysis. Analyse it again.")
         return reading

@@ -2,15 +2,15 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 
-from ....daq import Capture, Segment
+from ....daq import Capture
 from ....daq.coupling import QUANTITY_KEY
 from ..calibration.steady import split_at_turns
 from ..reading import Approach, ReadingSettings, board_in_force
-from ..studies.changes import find_changes
+from ..studies.changes import split_at_changes
 from ..windows import LONGEST_WINDOW_SAMPLES, Window, plan_windows
 from .engine import JobPlan, Parts
 from .results import SegmentAnalysis
@@ -55,7 +55,7 @@ def plan_capture(
     if (board := board_in_force(capture.info, settings)) is not None:
         capture = split_at_turns(capture, board, start, stop)
     if selection.split:
-        capture = _split(capture, find_changes(capture, start, stop).indices)
+        capture = split_at_changes(capture, start, stop)
     windows = _windows(capture, start, stop, selection)
     by_segment = {
         at: list(found) for at, found in groupby(windows, lambda window: window.segment_index)
@@ -118,14 +118,3 @@ def _remarks(capture: Capture, selection: Selection, parts: Parts) -> Iterator[s
         yield f"{unread:,} samples after the last whole window are not read."
     if capture.duration_s and (selection.window or 0) > capture.duration_s:
         yield f"`window` is in seconds, and longer than the {capture.duration_s:g} s recorded."
-
-
-def _split(capture: Capture, indices: Iterable[int]) -> Capture:
-    changes = sorted(map(int, indices))
-    segments: list[Segment] = []
-    for segment in capture.segments:
-        inside = [at for at in changes if segment.settled_start < at < segment.stop]
-        for start, stop in pairwise([segment.start, *inside, segment.stop]):
-            settle = segment.settle_samples if start == segment.start else 0
-            segments.append(replace(segment, start=start, stop=stop, settle_samples=settle))
-    return replace(capture, segments=tuple(segments))

@@ -54,10 +54,12 @@ class SimulationJob:
 
     def read(self, identity: Any, window: Window) -> Reading:
         if self.step.coming_from is None:
-            return read_range(self._simulate(self.samples), settings=self.settings)
+            return read_range(self._simulate(self.samples), settings=self.settings, split=False)
         # It runs at the first coupling, then settles at the second, and only then is read.
         run = self._simulate(self.samples + _SETTLE_SAMPLES)
-        return read_range(run, run.samples - self.samples, settings=self.settings).moved_to(0)
+        return read_range(
+            run, run.samples - self.samples, settings=self.settings, split=False
+        ).moved_to(0)
 
     def _simulate(self, samples: int) -> Capture:
         values = [value for value in (self.step.coming_from, self.step.value) if value is not None]

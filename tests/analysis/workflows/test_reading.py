@@ -8,7 +8,7 @@ import pytest
 
 from twinscope.analysis import Reading, ReadingSettings, read_range, recompute
 from twinscope.analysis.workflows.views.table import cells
-from twinscope.daq import CaptureError, StoredReading, load, save, simulate
+from twinscope.daq import Capture, CaptureError, StoredReading, load, save, simulate
 
 # Written by version 0.1.0, from `simulate(samples=8000, resistance_ohm=math.inf, seed=1)`.
 RELEASED = StoredReading(
@@ -99,3 +99,16 @@ def test_a_damaged_reading_is_named(result):
 def test_seconds_are_not_taken_for_samples(capture):
     with pytest.raises(ValueError, match="sample_range"):
         read_range(capture, 0, 0.3)
+
+
+def test_a_range_is_not_read_across_an_unannounced_change():
+    runs = [
+        simulate(samples=n, resistance_ohm=ohm, seed=4)
+        for n, ohm in ((25_000, 1e6), (45_000, 4990))
+    ]
+    info = replace(runs[0].info, simulated=False, settings={})
+    capture = Capture.from_signals(np.hstack([run.signals for run in runs]), info)
+    reading = read_range(capture)
+    assert (reading.start, reading.stop) == (pytest.approx(25_000, abs=500), 70_000)
+    assert (reading.subspace.dimensions, reading.synchrony.state) == ((3, 3), "lag")
+    assert read_range(capture, split=False).start == 0
