@@ -48,7 +48,8 @@ class TableLayout:
             number, other = rf"[-+\deE{decimal}]++(?<=\d)", r"\S++"
             separator, margin = r"[ \t]++", r"[ \t]*+"
         row = separator.join(number if at in self.numeric else other for at in range(self.width))
-        return re.compile(rf"(?<![^\r\n])(?:{margin}{row}{margin}(?:\r\n?|\n))++".encode())
+        # A possessive repeat of the group would match a part of a line before Python 3.11.5.
+        return re.compile(rf"(?<![^\r\n])(?:{margin}{row}{margin}(?:\r\n?|\n))+".encode())
 
     def is_labelled(self, row: list[str]) -> bool:
         """Tell whether a row opens with words, where the rows of samples have none."""

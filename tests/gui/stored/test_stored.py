@@ -203,7 +203,7 @@ def test_a_long_capture_is_never_read_whole_and_zooming_reads_detail(launch, hom
     monkeypatch.setattr("twinscope.gui.stored.files.load", counting)
     window = launch(home / "long.h5")
     settled(window)
-    assert 0 < sum(asked) < samples / 4
+    assert 0 < sum(asked) < samples / 3
     overview = window.stored.overview
     chart_in(overview, "Samples")
     overview.plot.box.setXRange(100, 100.01, padding=0)

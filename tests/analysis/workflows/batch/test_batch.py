@@ -180,7 +180,7 @@ def test_an_interrupted_batch_goes_on_where_it_stopped(folder, checkpoints, monk
     kept.write_bytes(kept.read_bytes() + b'\n["8000-12000", [{"cut sh')
     reads, read = [], file_job.read_range
     monkeypatch.setattr(
-        file_job, "read_range", lambda *arguments: reads.append(1) or read(*arguments)
+        file_job, "read_range", lambda *given, **named: reads.append(1) or read(*given, **named)
     )
     resumed = analyze_files(path, selection=WINDOWS)
     assert (resumed.resumed_windows, len(reads)) == (2, 2)
