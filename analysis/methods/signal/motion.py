@@ -18,7 +18,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .peak_forecasts import forecast_peaks
+from .peak_forecasts import PeakForecasts, forecast_peaks
 from .peaks import Peaks, close_returns, find_peaks
 from .recurrences import Recurrences
 from .waveform import Waveform
@@ -64,54 +64,96 @@ def classify(
     blur = _blur(channel, peaks, noise)
     resolution = blur if blur < _NEAR_REPEAT else _EXACT
     peaks, scatters = _closest_returns(channel, peaks, noise, resolution)
-    run, length = peaks.longest_run(), _best_length(scatters, resolution)
-    forecasts = forecast_peaks(run)
-    # Under the resolution, a cycle's beat with the sampling can pass for a return map.
-    has_map = forecasts.nonlinear and scatters[length - 1] > 0.7 * resolution
+    run = peaks.longest_run()
+    evidence = _Evidence(forecast_peaks(run), scatters, run.times.size, noise, blur, resolution)
     # Rectified or clipped noise has a faint map too, where that of chaos is sharp.
-    sharp = (channel.is_flow and not clipped) or forecasts.near < forecasts.linear / 2
-    if has_map and sharp and forecasts.sensitive:
-        clear = 1.5 * forecasts.near < forecasts.linear
-        return Motion("chaotic", proven=clear, sensitive=True), peaks
-    quiet = noise < _NARROWEST_BAND
-    if scatters[length - 1] < resolution:
-        return Motion("periodic", length, (quiet or length == 1) and not has_map), peaks
-    # Only a long record tells a steady amplitude from that of narrow-band noise.
-    share, lengths = min(1, run.times.size / LONG_CYCLES), np.arange(1, scatters.size + 1)
-    close = lengths[scatters < np.hypot(resolution, _DISTURBANCE * share / np.sqrt(lengths))]
-    if close.size:
-        proven = quiet and not forecasts.sensitive
-        return Motion("periodic", int(close[0]), proven, disturbed=True), peaks
-    if share == 1 and forecasts.far < _FORESEEN:
+    motion = (
+        evidence.chaos(must_be_sharp=clipped or not channel.is_flow)
+        or evidence.regular_motion()
+        or evidence.without_a_map(recurrences)
+    )
+    return motion, peaks
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Evidence:
+    """What the longest unbroken run of peaks shows."""
+
+    forecasts: PeakForecasts
+    scatters: NDArray[np.float64]
+    """By how much the peaks miss a repeat of 1, 2, ... of them."""
+    peaks: int
+    noise: float
+    blur: float
+    resolution: float
+    """The blur, unless it is so large that the heights tell nothing."""
+
+    @property
+    def length(self) -> int:
+        return _best_length(self.scatters, self.resolution)
+
+    @property
+    def scatter(self) -> float:
+        return float(self.scatters[self.length - 1])
+
+    @property
+    def has_map(self) -> bool:
+        # Under the resolution, a cycle's beat with the sampling can pass for a return map.
+        return self.forecasts.nonlinear and self.scatter > 0.7 * self.resolution
+
+    def chaos(self, *, must_be_sharp: bool) -> Motion | None:
+        near, linear = self.forecasts.near, self.forecasts.linear
+        if self.has_map and self.forecasts.sensitive and (2 * near < linear or not must_be_sharp):
+            return Motion("chaotic", proven=1.5 * near < linear, sensitive=True)
+        return None
+
+    def regular_motion(self) -> Motion | None:
+        quiet, steady = self.noise < _NARROWEST_BAND, not self.forecasts.sensitive
+        if self.scatter < self.resolution:
+            return Motion("periodic", self.length, (quiet or self.length == 1) and not self.has_map)
+        # Only a long record tells a steady amplitude from that of narrow-band noise.
+        share, lengths = min(1, self.peaks / LONG_CYCLES), np.arange(1, self.scatters.size + 1)
+        allowed = np.hypot(self.resolution, _DISTURBANCE * share / np.sqrt(lengths))
+        if (close := lengths[self.scatters < allowed]).size:
+            return Motion("periodic", int(close[0]), quiet and steady, disturbed=True)
+        if not (share == 1 and self.forecasts.far < _FORESEEN):
+            return None
         # A cycle whose spikes fall between the samples beats with them, and so mimics a torus.
-        if scatters[length - 1] < 2 * blur:
-            return Motion("periodic", proven=False, disturbed=True), peaks
-        return Motion("quasi-periodic", proven=not forecasts.sensitive), peaks
-    # Chaos of many dimensions, or with few peaks, can still show in the signal between them.
-    nonlinear = recurrences.is_nonlinear() if recurrences else None
-    if nonlinear is None:
-        return None, peaks
-    if nonlinear and forecasts.could_be_nonlinear:
-        return Motion("chaotic", proven=False), peaks
-    if nonlinear and scatters[length - 1] < _NEAR_REPEAT:
-        return Motion("periodic", length, proven=False, disturbed=True), peaks
-    return Motion("noise-like", proven=bool(channel.cycles >= LONG_CYCLES)), peaks
+        if self.scatter < 2 * self.blur:
+            return Motion("periodic", proven=False, disturbed=True)
+        return Motion("quasi-periodic", proven=steady)
+
+    def without_a_map(self, recurrences: Recurrences | None) -> Motion | None:
+        """Chaos of many dimensions, or with few peaks, can still show in the signal itself."""
+        if recurrences is None or (nonlinear := recurrences.is_nonlinear()) is None:
+            return None
+        if nonlinear and self.forecasts.could_be_nonlinear:
+            return Motion("chaotic", proven=False)
+        if nonlinear and self.scatter < _NEAR_REPEAT:
+            return Motion("periodic", self.length, proven=False, disturbed=True)
+        return Motion("noise-like", proven=bool(recurrences.channel.cycles >= LONG_CYCLES))
 
 
 def reconciled(
     channels: Mapping[int, Waveform], motions: Mapping[int, Motion]
 ) -> dict[int, Motion]:
-    """Call a channel chaotic if it may be, and keeps in step with one that is.
+    """Call a channel chaotic if it may be, and keeps in step with one that is, as surely as that.
 
     Chaos in narrow bands can be too faint to prove in one of two locked oscillators.
     """
-    chaotic = [channels[c].cycles for c, motion in motions.items() if motion.kind == "chaotic"]
 
-    def is_driven(c: int, motion: Motion) -> bool:
-        inexact = motion.kind == "periodic" and (motion.disturbed or not motion.proven)
-        return inexact and any(abs(channels[c].cycles - cycles) < 1.6 for cycles in chaotic)
+    def beside_partners(c: int, motion: Motion) -> Motion:
+        proofs = [
+            other.proven
+            for partner, other in motions.items()
+            if other.kind == "chaotic" and abs(channels[c].cycles - channels[partner].cycles) < 1.6
+        ]
+        unsure = motion.kind in ("periodic", "chaotic") and (motion.disturbed or not motion.proven)
+        if unsure and proofs:
+            return Motion("chaotic", proven=any(proofs), sensitive=motion.sensitive)
+        return motion
 
-    return {c: Motion("chaotic") if is_driven(c, m) else m for c, m in motions.items()}
+    return {c: beside_partners(c, motion) for c, motion in motions.items()}
 
 
 def _blur(channel: Waveform, peaks: Peaks, noise: float) -> float:

@@ -6,6 +6,7 @@ import pytest
 from tests import signals as known
 from twinscope.analysis import describe, examine_chaos, return_map, subspace_dimensions
 from twinscope.analysis.methods.signal.delay import peak_indices
+from twinscope.analysis.methods.signal.motion import Motion, reconciled
 from twinscope.analysis.methods.signal.peaks import Peaks, close_returns
 from twinscope.daq import Capture, simulate
 from twinscope.hardware.board import Board
@@ -192,3 +193,10 @@ def test_a_map_that_turns_slowly_or_lies_in_noise_is_right_or_not_firm(name):
 def test_chaos_in_four_bands_is_chaos_when_a_quarter_of_its_peaks_are_asked(samples, seed):
     capture = simulate("system2", samples=samples, strength=0.5, seed=seed)
     assert subspace_dimensions(capture).dimensions == (3, 3)
+
+
+@pytest.mark.parametrize("proven", [True, False])
+def test_a_locked_partner_is_chaotic_as_surely_as_the_other(proven):
+    channels = describe(simulate(samples=5000, resistance_ohm=4990, seed=1)).usable
+    motions = {0: Motion("chaotic", proven=proven), 1: Motion("periodic", 2, disturbed=True)}
+    assert reconciled(channels, motions)[1] == Motion("chaotic", proven=proven)
