@@ -67,7 +67,7 @@ class WindowContext:
             try:
                 return load(path) if load else path
             except CaptureError:
-                return path  # The report says what is wrong with it, and goes on.
+                return path  # The report then stops, and says what is wrong with it.
 
         def write(path: Path) -> None:
             from ..analysis.workflows.report.page import EXTRA_FORMATS, write_report

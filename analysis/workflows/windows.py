@@ -11,6 +11,8 @@ from ..methods.signal.inputs import measured_signals
 
 LONGEST_WINDOW_SAMPLES = 500_000
 """The paper's longest record. A longer segment is covered by several windows."""
+MOST_WINDOW_SAMPLES = 10 * LONGEST_WINDOW_SAMPLES
+"""The longest window that a user may ask for."""
 MOST_WINDOWS = 1_000_000
 
 

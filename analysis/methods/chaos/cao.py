@@ -14,7 +14,7 @@ from ..signal import refusals
 from ..signal.arrays import whole_number
 from ..signal.description import Describable, describe_one, longest_cycle
 from ..signal.motion import Kind
-from ..signal.trace import spread_times
+from ..signal.trace import spread_indices
 from ..threads import in_parallel
 
 MAX_DIMENSION = 50
@@ -136,7 +136,7 @@ def cao_statistics(
     except ValueError:
         return too_short
     points, times = vectors.points, vectors.times
-    queries = spread_times(len(times), _MOST_QUERIES).astype(np.int64)
+    queries = spread_indices(len(times), _MOST_QUERIES)
 
     def means(m: int) -> tuple[float, float, int]:
         found, distances = nearest(points[:, :m], theiler=window, times=times, queries=queries)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
-from ..signal.trace import complete, spread_times
+from ..signal.trace import complete, spread_indices
 from ..signal.waveform import Waveform
 from ..threads import in_parallel
 from .growth import FEWEST_PAIRS, Dimensions, false_fraction
@@ -132,7 +132,7 @@ class CalibratedTest:
         times, rows = times[whole], rows.compress(whole, axis=1)
         if times.size < FEWEST_PAIRS:
             return None
-        asked = spread_times(times.size, queries).astype(np.int64)
+        asked = spread_indices(times.size, queries)
         found, distances = k_nearest(
             rows[:dimension].T,
             _NEIGHBORS,

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..search.neighbors import k_nearest
 from ..signal.description import Description
-from ..signal.trace import complete, spread_times
+from ..signal.trace import complete, spread_indices
 from ..signal.waveform import Waveform
 from .growth import COVERAGE, Dimensions, block_variance
 
@@ -59,7 +59,7 @@ def joint_dimension(
     noise_distance = math.sqrt(2 * sum(dimensions[c] * noise**2 for c, noise in noises.items()))
     radii = np.empty((0, _RANKS.size))
     while samples.size >= _FEWEST_POINTS:
-        queries = spread_times(samples.size, _QUERIES).astype(np.int64)
+        queries = spread_indices(samples.size, _QUERIES)
         _, distances = k_nearest(
             points.T, int(_RANKS[-1]), theiler=theiler, times=samples, queries=queries
         )

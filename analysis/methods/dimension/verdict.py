@@ -21,7 +21,6 @@ THINNEST_FLOW = 1.7
 """Samples that jump are a map's, unless they fill this many dimensions, as a flow's phase does."""
 # With fewer, rare states may not have occurred.
 _FIRM_CYCLES = 100
-_FIRM_CLIPPING = 0.01
 _FIRM_SAMPLES_A_CYCLE = 6
 _FIRM_STEP, _FIRM_NOISE, _FIRM_MAP_NOISE = 0.15, 0.12, 0.05
 
@@ -89,7 +88,7 @@ def doubts_of_record(
     unproven = motion.kind if motion and not motion.proven else None
     doubts = {
         f"only {channel.cycles:.0f} cycles; record {_FIRM_CYCLES}": channel.cycles < _FIRM_CYCLES,
-        "clipped; widen the range": description.clipped_fraction > _FIRM_CLIPPING,
+        "clipped; widen the range": description.is_clipped,
         "sampled too slowly for a flow; take 10 samples a cycle or more": (
             channel.period < _FIRM_SAMPLES_A_CYCLE and not periodic
             if channel.is_flow
@@ -107,10 +106,12 @@ def doubts_of_record(
         "sampled too coarsely, in few steps of the converter; narrow the range": (
             channel.is_flow and channel.step > _FIRM_STEP and not periodic
         ),
-        "it could be chaos in bands too narrow to resolve": unproven
-        in ("periodic", "quasi-periodic"),
-        "its peaks show no clear map, so it could be an oscillator that noise drives": unproven
-        == "chaotic",
+        "it could be chaos in bands too narrow to resolve": (
+            unproven in ("periodic", "quasi-periodic")
+        ),
+        "its peaks show no clear map, so it could be an oscillator that noise drives": (
+            unproven == "chaotic"
+        ),
     }
     return _those_that_hold(doubts)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..regression import fit
 from ..search.neighbors import k_nearest
-from ..signal.trace import complete, spread_times
+from ..signal.trace import complete, spread_indices, spread_times
 from ..signal.waveform import Waveform
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -53,7 +53,7 @@ class Neighborhoods:
         times, own = times[whole], own.T[whole]
         if times.size < 3 * _NEIGHBORS:
             return None
-        centers = spread_times(times.size, _NEIGHBORHOODS).astype(np.int64)
+        centers = spread_indices(times.size, _NEIGHBORHOODS)
         near, _ = k_nearest(_searched(target, own), _NEIGHBORS, theiler=0, queries=centers)
         near = near[near[:, -1] >= 0]
         return cls(target, times[near], own[near], times.size) if near.size else None

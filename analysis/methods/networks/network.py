@@ -12,7 +12,7 @@ from ..fields import json_fields
 from ..result import Record, Result
 from ..search.neighbors import k_nearest
 from ..signal.description import Describable, Description, describe
-from ..signal.trace import complete, spread_times
+from ..signal.trace import complete, spread_indices, spread_times
 from ..synchronization.oscillator import Oscillators
 from ..synchronization.states import STATE_KEYS, STATES, SYNCHRONIZED, State, rank
 from ..synchronization.synchrony import synchrony_of
@@ -158,7 +158,7 @@ def _cross_mapping(description: Description) -> NDArray[np.float64]:
         whole = np.flatnonzero(complete(states))
         if whole.size <= _NEIGHBORS:
             continue
-        queries = spread_times(whole.size, _QUERIES).astype(np.int64)
+        queries = spread_indices(whole.size, _QUERIES)
         neighbors, _ = k_nearest(
             states.T[whole],
             _NEIGHBORS,

@@ -11,7 +11,7 @@ from ....charts.chart import Chart, Guide, Series
 from ....jit import njit
 from ..result import Record, Result
 from .quality import roughness
-from .trace import spread_times
+from .trace import spread_indices
 
 QUARTER_CYCLE = "a quarter of the mean cycle"
 
@@ -61,7 +61,7 @@ FLAT_DELAY = Delay(1, "one sample, since the channel is flat")
 
 def cycle_of(values: NDArray[np.float64]) -> tuple[float, bool]:
     """Return a standardised channel's mean time between peaks, and whether it is a flow."""
-    starts = spread_times(values.size - 1, _PAIRS).astype(np.int64)
+    starts = spread_indices(values.size - 1, _PAIRS)
     steps = np.square(values[starts + 1] - values[starts])
     # A mean square step under 0.4 is a correlation over 0.8 between successive samples.
     slow = np.nansum(steps) < 0.4 * np.count_nonzero(~np.isnan(steps))
@@ -84,7 +84,7 @@ def delay_of(values: NDArray[np.float64], period: float, is_flow: bool) -> Delay
         return Delay(1, "one sample, since there are no cycles")
     reach = min(max(period, 8), values.size // 2)
     lags = np.unique(np.linspace(0, reach, _LAGS + 1).round().astype(np.int64))
-    starts = spread_times(values.size - lags[-1], _PAIRS).astype(np.int64)
+    starts = spread_indices(values.size - lags[-1], _PAIRS)
     bits = _information(values, starts, lags, np.nanmin(values), np.nanmax(values))
     if not is_flow:
         return Delay(1, "one sample, as for a map", lags, bits)

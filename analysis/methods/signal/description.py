@@ -22,6 +22,7 @@ from .refusals import Refusal
 from .waveform import Waveform
 
 _WORTH_THREADS = 200_000
+_HARMLESS_CLIPPING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,11 @@ class ChannelDescription:
     """Gaps, and rare values far outside the signal's range."""
     share_of_range: float | None
     """Its standard deviation over the input's range, if that is known."""
+
+    @property
+    def is_clipped(self) -> bool:
+        """Whether enough samples are clipped to change a result."""
+        return self.clipped_fraction > _HARMLESS_CLIPPING
 
     @cached_property
     def refusal(self) -> Refusal | None:
@@ -80,8 +86,7 @@ class ChannelDescription:
     def _classified(self) -> tuple[Motion | None, Peaks] | None:
         if not self.waveform:
             return None
-        clipped = self.clipped_fraction > 0.01
-        return classify(self.waveform, self._recurrences, self.trace_noise, clipped=clipped)
+        return classify(self.waveform, self._recurrences, self.trace_noise, clipped=self.is_clipped)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-LONGEST_BRIDGE = 2
+_LONGEST_BRIDGE = 2
+
+
+def stretches(known: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """Cut the positions of known samples wherever more than one or two are missing."""
+    return np.split(known, np.flatnonzero(np.diff(known) > _LONGEST_BRIDGE + 1) + 1)
 
 
 def longest_stretch(signals: NDArray[np.float64]) -> tuple[int, NDArray[np.float64]]:
@@ -14,7 +19,7 @@ def longest_stretch(signals: NDArray[np.float64]) -> tuple[int, NDArray[np.float
     whole = np.flatnonzero(~np.isnan(signals).any(axis=0))
     if whole.size in (0, signals.shape[1]):
         return 0, signals[:, : whole.size]
-    known = max(np.split(whole, np.flatnonzero(np.diff(whole) > LONGEST_BRIDGE + 1) + 1), key=len)
+    known = max(stretches(whole), key=len)
     stretch = signals[:, known[0] : known[-1] + 1].copy()
     for channel in stretch:
         missing = np.isnan(channel)

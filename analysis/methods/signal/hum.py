@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .gaps import LONGEST_BRIDGE
+from .gaps import stretches
 from .misfit import FAINTEST
 from .spectrum import hann
 
@@ -49,8 +49,8 @@ def _pieces(values: NDArray[np.float64], frequency: float) -> Iterator[slice]:
     """Cut the record at its gaps, over which the hum's phase is unknown, and where it is long."""
     if not (known := np.flatnonzero(~np.isnan(values))).size:
         return
-    breaks = np.flatnonzero(np.diff(known) > LONGEST_BRIDGE + 1)
-    for first, last in zip(known[np.r_[0, breaks + 1]], known[np.r_[breaks, -1]], strict=True):
+    for stretch in stretches(known):
+        first, last = stretch[0], stretch[-1]
         if (cycles := (last + 1 - first) * frequency) >= _FEWEST_CYCLES:
             edges = np.linspace(first, last + 1, max(1, round(cycles / _PIECE_CYCLES)) + 1)
             yield from starmap(slice, pairwise(edges.astype(int)))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ....jit import njit
 from ..search.neighbors import k_nearest
-from .trace import spread_times
+from .trace import spread_indices
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -95,7 +95,7 @@ def nearing(before: Floats, after: Floats) -> float:
 
 def _whole_stretches(series: Floats, most: int) -> tuple[NDArray[np.int64], Floats]:
     """Pick stretches from all over a series; give the starts and values of the unbroken ones."""
-    starts = spread_times(series.size - _COORDINATES, most).astype(np.int64)
+    starts = spread_indices(series.size - _COORDINATES, most)
     stretches = series[starts[:, None] + np.arange(_COORDINATES)]
     whole = ~np.isnan(stretches).any(axis=1)
     return starts[whole], stretches[whole]

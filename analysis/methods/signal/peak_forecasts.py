@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
 from .peaks import FEWEST_PEAKS, Peaks
-from .trace import spread_times
+from .trace import spread_indices
 
 _MOST_PEAKS, _QUERIES, _NEIGHBORS = 2000, 500, 2
 # How many peaks the linear forecast looks back, and how many a close return may have to match.
@@ -59,7 +59,7 @@ def forecast_peaks(run: Peaks) -> PeakForecasts:
     past, ranks, times = sliding_window_view(ranks[:-1], back), ranks[back:], times[back:]
 
     # An even stride could keep step with the bands of the chaos, and ask about one band only.
-    asked = spread_times(ranks.size, _QUERIES).astype(np.int64)
+    asked = spread_indices(ranks.size, _QUERIES)
     apart = round(APART * ranks.size)
     searches = (
         k_nearest(past[:, -m:], _NEIGHBORS, theiler=apart, queries=asked)[0] for m in _MATCHED

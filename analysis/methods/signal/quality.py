@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .trace import spread_times
+from .trace import spread_indices
 
 _PROBES = 4000
 # The sixth difference passes white noise with unit gain, and 0.7% of a sine of 8 samples a cycle.
@@ -17,7 +17,7 @@ _LEAP = 2
 
 def probe(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return a sorted sample of the known values, taken from all over the record."""
-    sample = values[spread_times(values.size, _PROBES).astype(np.int64)]
+    sample = values[spread_indices(values.size, _PROBES)]
     known = sample[~np.isnan(sample)]
     return np.sort(known if known.size else values[~np.isnan(values)])
 
@@ -36,7 +36,7 @@ def without_glitches(values: NDArray[np.float64]) -> NDArray[np.float64]:
     low, high = sample[rare], sample[-1 - rare]
     margin = 2 * (high - low)
     wild = (values < low - margin) | (values > high + margin)
-    starts = spread_times(values.size - 1, _PROBES).astype(np.int64)
+    starts = spread_indices(values.size - 1, _PROBES)
     steps = np.abs(values[starts + 1] - values[starts])
     if (steps := np.sort(steps[steps > 0])).size:
         leaps = np.diff(values)
@@ -54,7 +54,7 @@ def resolution(values: NDArray[np.float64]) -> float:
 
 def roughness(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return sizes of sixth differences: a smooth signal cancels in them, and its noise is left."""
-    starts = spread_times(values.size - 6, _PROBES).astype(np.int64)
+    starts = spread_indices(values.size - 6, _PROBES)
     total = np.zeros(starts.size)
     for step, weight in enumerate(SIXTH_DIFFERENCE):
         total += weight * values[starts + step]

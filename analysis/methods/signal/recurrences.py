@@ -10,7 +10,7 @@ from ..regression import fit, fitted
 from ..search.neighbors import k_nearest
 from .peak_forecasts import APART
 from .quality import MEDIAN_TO_SIGMA, SIXTH_DIFFERENCE
-from .trace import Trace, complete, spread_times
+from .trace import Trace, complete, spread_indices
 from .waveform import Waveform
 
 _STATES, _QUERIES, _NEIGHBORS, _COORDINATES = 8000, 500, 4, 5
@@ -94,7 +94,7 @@ def find_recurrences(channel: Waveform) -> Recurrences | None:
     times, states = times[whole], states.compress(whole, axis=1)
     if times.size <= _NEIGHBORS:
         return None
-    asked = spread_times(times.size, _QUERIES).astype(np.int64)
+    asked = spread_indices(times.size, _QUERIES)
     apart = round(APART * channel.known_samples)
     found, distances = k_nearest(
         states.T, _NEIGHBORS, theiler=apart, times=times.astype(np.int64), queries=asked

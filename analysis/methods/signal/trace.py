@@ -47,6 +47,11 @@ def spread_times(span: float, count: int) -> NDArray[np.float64]:
     return places * (span / max(count, 1))
 
 
+def spread_indices(size: int, count: int) -> NDArray[np.int64]:
+    """Return the whole parts of `spread_times`, to index with."""
+    return spread_times(size, count).astype(np.int64)
+
+
 def complete(*blocks: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Mark the columns that hold no NaN in any of the blocks."""
     return np.asarray(~np.isnan(sum(block.sum(axis=0) for block in blocks)))

@@ -11,7 +11,7 @@ from ....daq.storage.files.paths import PathLike
 from ..couplings import MOST_RUNS, USUAL_RESISTORS, parse_resistors
 from ..reading import AUTOMATIC, Reading, ReadingSettings
 from ..transition.refinement import Step, next_steps
-from ..windows import LONGEST_WINDOW_SAMPLES
+from ..windows import MOST_WINDOW_SAMPLES
 from .engine import Progress, run_batch
 from .results import Analysis, check_table_path
 from .simulation_job import SimulationJob
@@ -118,7 +118,5 @@ def scan_coupling(
 def check_size(runs: int, samples: int) -> None:
     if not 1 <= runs <= MOST_RUNS:
         raise ValueError(f"A scan takes 1 to {MOST_RUNS:,} runs, not {runs:,}.")
-    if not 1 < samples <= 10 * LONGEST_WINDOW_SAMPLES:
-        raise ValueError(
-            f"A run takes 2 to {10 * LONGEST_WINDOW_SAMPLES:,} samples, not {samples:,}."
-        )
+    if not 1 < samples <= MOST_WINDOW_SAMPLES:
+        raise ValueError(f"A run takes 2 to {MOST_WINDOW_SAMPLES:,} samples, not {samples:,}.")

@@ -11,13 +11,12 @@ from ....daq.coupling import QUANTITY_KEY
 from ..calibration.steady import split_at_turns
 from ..reading import Approach, ReadingSettings, board_in_force
 from ..studies.changes import split_at_changes
-from ..windows import LONGEST_WINDOW_SAMPLES, Window, plan_windows
+from ..windows import MOST_WINDOW_SAMPLES, Window, plan_windows
 from .engine import JobPlan, Parts
 from .results import SegmentAnalysis
 
 # No signal can be read from fewer, so a shorter file is reported as a fault.
 FEWEST_SAMPLES = 500
-_MOST_WINDOW_SAMPLES = 10 * LONGEST_WINDOW_SAMPLES
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,11 +90,11 @@ def _windows(capture: Capture, start: int, stop: int, selection: Selection) -> l
     )
     if selection.window and length is not None:
         longest = min(length, max(map(len, capture.segments)))
-        if length < min(FEWEST_SAMPLES, capture.samples) or longest > _MOST_WINDOW_SAMPLES:
+        if length < min(FEWEST_SAMPLES, capture.samples) or longest > MOST_WINDOW_SAMPLES:
             raise ValueError(
                 f"`window={selection.window:g}` is {length:,} samples here; it takes seconds "
                 f"(samples if there is no rate) that make {FEWEST_SAMPLES} to "
-                f"{_MOST_WINDOW_SAMPLES:,} samples."
+                f"{MOST_WINDOW_SAMPLES:,} samples."
             )
     windows = plan_windows(capture, start, stop, window_samples=length, step_samples=step)
     return [window for window in windows if len(window) >= len(capture.channel_names)]
